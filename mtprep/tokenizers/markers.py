@@ -1,0 +1,20 @@
+"""The ids that a batch puts around each sentence."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+
+@dataclass(frozen=True)
+class Markers:
+    """One side's markers. A source is `start + ids + end`, and so is a target before its shift.
+
+    A target's `start` is never empty, since its first id starts the decoder. A source's may be
+    (T5), and either may hold several ids (a language code, a task prefix).
+    """
+
+    start: tuple[int, ...] = (1,)
+    end: tuple[int, ...] = (2,)
+    # For layout="hf", which keeps the model's own ids:
+    model_ids: Mapping[int, int] = field(default_factory=dict)  # ours -> its, where they differ
+    model_pad: int = 0
+    not_in_labels: int = 1  # how many of the first ids of `start` the model's labels leave out
