@@ -1,0 +1,1 @@
+"""mtprep timed beside its peers. Run `python -m benchmarks --help`."""

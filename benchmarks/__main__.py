@@ -1,0 +1,59 @@
+"""Time mtprep and its peers in one run, and print a Markdown table."""
+
+import argparse
+import importlib
+import pkgutil
+from pathlib import Path
+
+from benchmarks import jobs
+from benchmarks.harness import ROOT, Case, Command, Measurement, measure
+from benchmarks.inputs import DATA, Inputs
+
+AREAS = [module.name for module in pkgutil.iter_modules(jobs.__path__)]
+HEADER = "| Job | Input | mtprep | Peer | Peer's | Ratio | Target | Notes |\n" + "|---" * 8 + "|"
+SHORT = 3.0  # a run of fewer seconds is repeated, and the fastest of three counts
+
+
+def best(command: Command, case: Case, work: Path) -> Measurement:
+    runs = [measure(command, work, case.stdin)]
+    if runs[0].seconds < SHORT:
+        runs += [measure(command, work, case.stdin) for _ in range(2)]
+    return min(runs, key=lambda run: run.seconds)
+
+
+def row(case: Case, work: Path) -> str:
+    def cost(run: Measurement) -> str:
+        return f"{run.seconds:.3g} s, {run.megabytes:,.0f} MB"
+
+    ours = best(case.ours, case, work)
+    cells = [case.job, case.data, cost(ours), "", "", "", "", ours.note]
+    if case.peer:
+        peer = best(case.peer, case, work)
+        ratio = peer.seconds / ours.seconds
+        cells[3:6] = case.peer_name, cost(peer), f"{ratio:.3g}×"
+        if case.target:
+            cells[6] = f"{case.target:.3g}×" + ("" if ratio >= case.target else " **missed**")
+        cells[7] = "; ".join(filter(None, [ours.note, peer.note and f"peer: {peer.note}"]))
+    return "| " + " | ".join(cells) + " |"
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser("python -m benchmarks", description=__doc__)
+    parser.add_argument("areas", nargs="*", help=f"some of {', '.join(AREAS)}; all by default")
+    parser.add_argument("--only", default="", help="run the rows whose job or input has this text")
+    parser.add_argument("--work", type=Path, default=ROOT / "data" / "benchmarks")
+    arguments = parser.parse_args()
+    if not DATA.is_dir():
+        parser.error(f"the public corpora are not in {DATA}")
+    if unknown := set(arguments.areas) - set(AREAS):
+        parser.error(f"there is no area {', '.join(unknown)}")
+    work = arguments.work.resolve()
+    work.mkdir(parents=True, exist_ok=True)
+    print(HEADER)
+    for area in arguments.areas or AREAS:
+        for case in importlib.import_module(f"benchmarks.jobs.{area}").cases(Inputs(work)):
+            if arguments.only in f"{case.job} {case.data}":
+                print(row(case, work), flush=True)
+
+
+main()

@@ -1,0 +1,1 @@
+"""A module an area of the product. Each has `cases(inputs)`, which yields its rows."""

@@ -1,0 +1,3 @@
+from mtprep.cli import main
+
+main()
