@@ -1,0 +1,91 @@
+"""The batch methods that a prepared corpus and a mix of corpora share."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
+from dataclasses import fields
+from typing import Any, Literal, TypedDict, Unpack
+
+from mtprep.batching import Batches, Plan, PlanOptions, plan_batches
+from mtprep.batching.layouts import Layout
+from mtprep.batching.sequences import Pairs
+from mtprep.errors import Error
+from mtprep.frameworks.tf_batches import tf_dataset
+from mtprep.tokenizers.markers import Markers
+
+
+class InferenceOptions(TypedDict, total=False):
+    max_tokens: int | None
+    batch_size: int | None
+    shapes: int | Literal["auto"] | None
+    pad_to_multiple: int
+    shard: tuple[int, int] | None
+    source_markers: bool
+    layout: Literal["keras", "hf"]
+
+
+class BatchOptions(InferenceOptions, total=False):
+    shuffle: bool | None
+    group_by_length: bool | None
+    pack: bool | int
+    seed: int
+    start_step: int
+    epoch: int | None
+
+
+class Batchable(ABC):
+    """Splits of token ids, and every way to batch them."""
+
+    @abstractmethod
+    def pairs(self, split: str) -> Pairs:
+        """The ids of a split, by any of its names."""
+
+    @property
+    @abstractmethod
+    def markers(self) -> tuple[Markers, Markers]:
+        """The source's markers and the target's."""
+
+    def batches(self, split: str = "train", **options: Unpack[BatchOptions]) -> Any:
+        """A `tf.data.Dataset` of `((src, tgt_in), tgt_out)`: int64, padded on the right with 0."""
+        return tf_dataset(self.numpy_batches(split, **options))
+
+    def numpy_batches(self, split: str = "train", **options: Unpack[BatchOptions]) -> Batches:
+        """The same as `batches`, as NumPy arrays and without TensorFlow. It has a `len()`."""
+        layout = self._layout(split, options, BatchOptions)
+        plan = plan_batches(layout.lengths(), _plan_options(options), layout.pairs.name)
+        return Batches(plan, layout.batches, options.get("start_step", 0), options.get("epoch"))
+
+    def torch_batches(self, split: str = "train", **options: Unpack[BatchOptions]) -> Any:
+        """The same as `batches`, as an `IterableDataset` of tensors."""
+        from mtprep.frameworks.torch_batches import TorchBatches
+
+        return TorchBatches(self.numpy_batches(split, **options))
+
+    def plan(self, split: str = "train", **options: Unpack[BatchOptions]) -> Plan:
+        """The `steps`, `shapes` and `padding` that these options give, with no batch built."""
+        return self.numpy_batches(split, **options).plan
+
+    def inference_batches(
+        self, split: str = "test", **options: Unpack[InferenceOptions]
+    ) -> Batches:
+        """`(src, indices)` in NumPy, sorted by length."""
+        layout = self._layout(split, options, InferenceOptions)
+        settings = _plan_options({**options, "shuffle": False, "group_by_length": True})
+        return Batches(plan_batches(layout.lengths()[:1], settings, "test"), layout.sources)
+
+    def _layout(self, split: str, options: Mapping[str, Any], known: type) -> Layout:
+        names = list(known.__annotations__)
+        for name in options:
+            if name not in names:
+                raise Error(f"There is no option {name!r}. The options are {', '.join(names)}.")
+        name = options.get("layout", "keras")
+        if name == "hf" and options.get("pack"):
+            raise Error('pack does not go with layout="hf": those models take no segment ids.')
+        source_markers = options.get("source_markers", True)
+        return Layout.named(name, self.pairs(split), self.markers, source_markers)
+
+
+def _plan_options(options: Mapping[str, Any]) -> PlanOptions:
+    given = {f.name: options[f.name] for f in fields(PlanOptions) if f.name in options}
+    if given.get("shapes") == "auto":
+        del given["shapes"]
+    return PlanOptions(**given)

@@ -1,0 +1,36 @@
+"""Planned batches as a `tf.data.Dataset`."""
+
+from typing import Any
+
+import numpy as np
+
+from mtprep.batching import Batches
+
+
+def sees_accelerator() -> bool:
+    """Whether Keras would turn XLA on here, and so compile every new shape."""
+    import tensorflow as tf
+
+    return any(device.device_type != "CPU" for device in tf.config.list_physical_devices())
+
+
+def tf_dataset(batches: Batches) -> Any:
+    """The same batches and passes, with a declared cardinality."""
+    import tensorflow as tf
+
+    example = next(batches.at(range(1)))
+    one_shape = batches.plan.seating.shapes is not None and len(batches.plan.shapes) == 1
+
+    def spec(array: np.ndarray) -> Any:
+        return tf.TensorSpec(array.shape if one_shape else [None] * array.ndim, array.dtype)
+
+    dataset = tf.data.Dataset.from_generator(
+        batches.__iter__, output_signature=tf.nest.map_structure(spec, example)
+    )
+    options = tf.data.Options()
+    # A pass counts once its last batch is asked for, so nothing may ask ahead of the user.
+    options.experimental_optimization.inject_prefetch = False
+    options.experimental_warm_start = False
+    return dataset.apply(tf.data.experimental.assert_cardinality(len(batches))).with_options(
+        options
+    )
