@@ -1,0 +1,56 @@
+"""Which module reads which file. Each has `read(file, options)`, and is imported when needed."""
+
+from collections.abc import Iterator
+from importlib import import_module
+from typing import NamedTuple
+
+import pyarrow as pa
+
+from mtprep.errors import Error
+from mtprep.options import Options
+from mtprep.sources import aligned
+from mtprep.sources.files import File
+
+
+class Format(NamedTuple):
+    module: str
+    unit: str
+    doubt: int  # how likely such a file in a folder is to be something other than a corpus
+
+
+FORMATS = {
+    **dict.fromkeys([".tmx"], Format("tmx", "line", 0)),
+    **dict.fromkeys([".xlf", ".xliff", ".sdlxliff", ".mqxliff"], Format("xliff", "line", 0)),
+    **dict.fromkeys([".po"], Format("po", "line", 0)),
+    **dict.fromkeys([".csv", ".tsv", ".tab", ".jsonl", ".ndjson"], Format("columns", "line", 1)),
+    **dict.fromkeys([".xlsx", ".xlsm"], Format("columns", "row", 1)),
+    **dict.fromkeys([".parquet", ".arrow", ".feather"], Format("columns", "row", 1)),
+    **dict.fromkeys([".json"], Format("columns", "row", 2)),
+    **dict.fromkeys([".txt"], Format("columns", "line", 2)),
+    **dict.fromkeys([".xml"], Format("wmt", "line", 2)),
+}
+SEGMENTED = (".sgm", ".sgml", ".xml")  # a file a language, with the text in <seg> elements
+
+
+def read(files: tuple[File, ...], options: Options) -> Iterator[pa.RecordBatch]:
+    """The pairs of one file with both languages, or of two files with one each."""
+    if len(files) == 1:
+        batches = import_module(f"mtprep.sources.{format_of(files[0]).module}").read(
+            *files, options
+        )
+    elif files[0].suffix in SEGMENTED or files[0].name.startswith("train.tags."):
+        batches = import_module("mtprep.sources.segments").read(*files, options)
+    else:
+        batches = aligned.read(files[0], files[1], options)
+    count = 0
+    for batch in batches:
+        count += len(batch)
+        yield batch
+    if not count:
+        names = " and ".join(file.shown for file in files)
+        raise Error(f"{names} {'are' if files[1:] else 'is'} empty: there is no pair to read.")
+
+
+def format_of(file: File) -> Format:
+    """A file of no known kind is read as a table of text."""
+    return FORMATS.get(file.suffix, FORMATS[".txt"])

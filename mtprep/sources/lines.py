@@ -1,0 +1,109 @@
+"""A text file as Arrow arrays of lines."""
+
+import codecs
+from collections.abc import Iterator
+
+import numpy as np
+import pyarrow as pa
+
+from mtprep.errors import Error
+from mtprep.sources.files import File
+
+MAX_LINE = 16 << 20  # bytes in a line, a row or a record
+_LF, _CR = 10, 13
+
+
+def read_lines(file: File, encoding: str | None) -> Iterator[pa.StringArray]:
+    """Runs of lines without their ends, in order. No run is empty."""
+    for text, ends, first in whole_lines(file, encoding):
+        codes = np.frombuffer(text, np.uint8)
+        # Offsets for line, line end, line, line end...; every second string is then taken.
+        offsets = np.zeros(2 * len(ends) + 1, np.int32)
+        offsets[1::2] = ends - (codes[np.maximum(ends - 1, 0)] == _CR)
+        offsets[2::2] = ends + 1
+        both = pa.StringArray.from_buffers(2 * len(ends), pa.py_buffer(offsets), pa.py_buffer(text))
+        lines = both.take(integers(np.arange(0, len(both), 2)))
+        try:
+            lines.validate(full=True)
+        except pa.ArrowInvalid:
+            decode(text, file, first)
+            raise
+        yield lines
+
+
+def whole_lines(file: File, encoding: str | None) -> Iterator[tuple[bytes, np.ndarray, int]]:
+    """Pieces of the text that end in a line feed: UTF-8, its line feeds, its first line's number."""
+    rest, first = b"", 1
+    for chunk in utf8_chunks(file, encoding):
+        cut = chunk.rfind(b"\n") + 1
+        if len(rest) + (chunk.find(b"\n") if cut else len(chunk)) > MAX_LINE:
+            raise too_long(file, first)
+        if not cut:
+            rest += chunk
+            continue
+        text, rest = rest + memoryview(chunk)[:cut], chunk[cut:]
+        ends = np.flatnonzero(np.frombuffer(text, np.uint8) == _LF)
+        yield text, ends, first
+        first += len(ends)
+    if rest:
+        yield rest + b"\n", np.array([len(rest)]), first
+
+
+def utf8_chunks(file: File, encoding: str | None) -> Iterator[bytes]:
+    """The text with no byte order mark. If it is said to be UTF-8, that is not checked here."""
+    chunks = file.chunks()
+    if encoding and codecs.lookup(encoding).name != "utf-8":
+        chunks = _transcoded(chunks, file, encoding)
+    head = next(chunks, b"").removeprefix(codecs.BOM_UTF8)
+    if b"\0" in head[:4]:  # UTF-16 of plain letters would pass for UTF-8
+        raise _undecodable(file, 1, encoding or "UTF-8", example="utf-16")
+    # Only in a file with no line feed does a lone carriage return end a line.
+    returns_only = b"\n" not in head and head.count(b"\r") > 1
+    yield head.replace(b"\r", b"\n") if returns_only else head
+    for chunk in chunks:
+        yield chunk.replace(b"\r", b"\n") if returns_only else chunk
+
+
+def decode(text: bytes, file: File, first: int = 1) -> str:
+    """UTF-8 that starts at line `first` of the file, as a string."""
+    try:
+        return text.decode()
+    except UnicodeDecodeError as error:
+        raise _undecodable(file, first + text.count(b"\n", 0, error.start), "UTF-8") from error
+
+
+def integers(values: np.ndarray) -> pa.Int64Array:
+    """The numbers as an Arrow array. `pa.array` would import pandas to do this."""
+    buffer = pa.py_buffer(np.ascontiguousarray(values, np.int64))
+    return pa.Array.from_buffers(pa.int64(), len(values), [None, buffer])
+
+
+def too_long(file: File, line: int) -> Error:
+    return Error(
+        f"{file.shown}, line {line:,}: longer than the limit of {MAX_LINE >> 20} MiB. "
+        "Give text with one sentence or record a line."
+    )
+
+
+def _transcoded(chunks: Iterator[bytes], file: File, encoding: str) -> Iterator[bytes]:
+    if not codecs.lookup(encoding)._is_text_encoding:
+        raise Error(f"--encoding must be a text encoding, such as cp1252, not {encoding!r}.")
+    decoder = codecs.getincrementaldecoder(encoding)()
+    line = 1
+    try:
+        for chunk in chunks:
+            text = decoder.decode(chunk)
+            yield text.encode()
+            line += text.count("\n")
+        yield decoder.decode(b"", final=True).encode()
+    except UnicodeError as error:
+        if isinstance(error, UnicodeDecodeError):
+            line += error.object[: error.start].decode(encoding, "replace").count("\n")
+        raise _undecodable(file, line, encoding) from error
+
+
+def _undecodable(file: File, line: int, encoding: str, example: str = "cp1252") -> Error:
+    return Error(
+        f"{file.shown}, line {line:,}: this is not {encoding} text. Give the file's encoding "
+        f"with --encoding, such as --encoding {example}, or save it as UTF-8."
+    )

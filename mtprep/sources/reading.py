@@ -1,0 +1,50 @@
+"""Reading parts: in blocks for the pipeline, and pair by pair for Python."""
+
+from collections.abc import Iterator
+from itertools import compress
+from typing import Any
+
+import pyarrow as pa
+
+from mtprep import console
+from mtprep.options import Options
+from mtprep.sources.files import failures
+from mtprep.sources.pairs import sized
+from mtprep.sources.part import Part
+from mtprep.sources.resolving import resolve
+
+
+def blocks(part: Part, limit: int | None = None) -> Iterator[pa.RecordBatch]:
+    """The part's first `limit` pairs, in blocks of about BLOCK_BYTES. No block is empty."""
+    if limit != 0:
+        with failures(part.origin):
+            yield from sized(part.read(), limit)
+
+
+def read_pairs(
+    source: Any, *, src: str, tgt: str, split: str = "train", **options: Any
+) -> Iterator[tuple[str, str]]:
+    """The pairs of any source as it holds them, with no cleaning. A missing side is "".
+
+    The options are `columns`, `encoding`, `quotes`, `sheet` and `limit`. Malformed rows of a
+    table are left out, and named on standard error.
+
+    >>> list(read_pairs([{"en": "Hello", "de": "Hallo"}], src="de", tgt="en"))
+    [('Hallo', 'Hello')]
+    """
+    settings = Options.named(src=src, tgt=tgt, **options)
+    return _pairs(resolve(source, settings, split), settings.limit)
+
+
+def _pairs(parts: list[Part], limit: int | None) -> Iterator[tuple[str, str]]:
+    for part in parts:
+        for block in blocks(part, limit):
+            limit = None if limit is None else limit - len(block)
+            pairs = zip(block["src"].to_pylist(), block["tgt"].to_pylist(), strict=True)
+            if not block["malformed"].true_count:
+                yield from pairs
+                continue
+            lines = block.filter(block["malformed"])["line"].to_pylist()
+            listed = ", ".join(map(str, lines[:10])) + (" and more" if lines[10:] else "")
+            console.say(f"{part.origin}: {len(lines):,} malformed, left out: {part.unit} {listed}.")
+            yield from compress(pairs, (not bad for bad in block["malformed"].to_pylist()))
