@@ -1,0 +1,123 @@
+"""SentencePiece models, trained here or brought by the user."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from sentencepiece import SentencePieceProcessor
+
+from mtprep.errors import Error
+from mtprep.ragged import Ragged
+from mtprep.tokenizers.backend import Specials
+
+SPACE_MARK = "▁"
+# SentencePiece reads a literal ▁ as a space. So it gets this character in its place, which is
+# whitespace and cannot occur in normalised text, and that byte's id becomes the bytes of ▁.
+STAND_IN = "\x1f"
+BUILT_IN_RULES = ("identity", "nfkc", "nmt_nfkc", "nfkc_cf", "nmt_nfkc_cf")
+
+
+@dataclass(frozen=True)
+class SentencePiece:
+    model: bytes
+
+    normalizes = True
+    holds_lock = False
+
+    @classmethod
+    def read(cls, path: Path) -> "SentencePiece":
+        try:
+            backend = cls(path.read_bytes())
+            if not backend.model or not backend.pieces:
+                raise RuntimeError("it is empty")
+        except OSError as error:
+            raise Error(f"{path} cannot be read: {error.strerror}.") from error
+        except RuntimeError as error:
+            raise Error(f"{path} is not a SentencePiece model.") from error
+        return backend
+
+    @cached_property
+    def processor(self) -> SentencePieceProcessor:
+        return SentencePieceProcessor(model_proto=self.model)
+
+    @cached_property
+    def pieces(self) -> list[str]:
+        return self.processor.id_to_piece(list(range(self.processor.get_piece_size())))
+
+    @cached_property
+    def specials(self) -> Specials:
+        model = self.processor
+        ids = model.pad_id(), model.bos_id(), model.eos_id(), model.unk_id()
+        return Specials(*(None if id_ < 0 else id_ for id_ in ids))
+
+    @cached_property
+    def word_once(self) -> bool:
+        # Not unigram: it adds up scores along the sentence in floating point, so the words
+        # before a word can decide a tie within it.
+        training, normalizer = self._proto.trainer_spec, self._proto.normalizer_spec
+        return (
+            training.model_type == training.BPE
+            and not training.treat_whitespace_as_suffix
+            and normalizer.name in BUILT_IN_RULES
+            and normalizer.add_dummy_prefix
+            and normalizer.escape_whitespaces
+            and normalizer.remove_extra_whitespaces
+            and SPACE_MARK in self.pieces
+            and not any(SPACE_MARK in piece[1:] or " " in piece for piece in self.pieces)
+        )
+
+    @cached_property
+    def space_mark_bytes(self) -> dict[int, list[int]]:
+        """The stand-in's id and the ids of the bytes of ▁; empty if the model cannot do that."""
+        if (
+            not self._proto.trainer_spec.byte_fallback
+            or self._proto.normalizer_spec.precompiled_charsmap
+            or any(STAND_IN in piece for piece in self.pieces)
+        ):
+            return {}
+        names = [f"<0x{byte:02X}>" for byte in (STAND_IN + SPACE_MARK).encode()]
+        stand_in, *mark = self.processor.piece_to_id(names)
+        return {stand_in: mark}
+
+    def needs_context(self, words: pa.Array) -> np.ndarray | None:
+        if self.space_mark_bytes:
+            return None
+        # The library strips ▁ from the end of a text, but not from the end of a word within it.
+        return pc.match_substring(words, SPACE_MARK).to_numpy(zero_copy_only=False)
+
+    def encode(self, texts: pa.Array) -> Ragged:
+        strings = texts.to_pylist()
+        marked = SPACE_MARK in "".join(strings) and self.space_mark_bytes
+        if marked:
+            strings = [text.replace(SPACE_MARK, STAND_IN) for text in strings]
+        ids = Ragged.from_lists(self.processor.encode(strings, num_threads=1))
+        if not marked:
+            return ids
+        table = [marked.get(id_, [id_]) for id_ in range(len(self.pieces))]
+        return ids.expand(Ragged.from_lists(table))
+
+    def decode(self, ids: list[list[int]]) -> list[str]:
+        return [self.processor.decode(row) for row in ids]
+
+    def markers(self, side: str, language: str, prefix: str) -> None:
+        return None
+
+    def saved(self) -> tuple[dict[str, Any], dict[str, bytes]]:
+        return {"kind": "sentencepiece"}, {"model": self.model}
+
+    @cached_property
+    def _proto(self) -> Any:
+        from sentencepiece import sentencepiece_model_pb2
+
+        return sentencepiece_model_pb2.ModelProto.FromString(self.model)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return SentencePiece, (self.model,)
+
+
+def restore(settings: dict[str, Any], files: dict[str, Path]) -> SentencePiece:
+    return SentencePiece.read(files["model"])

@@ -1,0 +1,91 @@
+"""spaCy's rule-based tokenizers."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from mtprep.errors import Error
+from mtprep.ragged import Ragged
+from mtprep.words import Words
+
+WORDS_A_DOC = 20_000
+
+
+@dataclass(frozen=True)
+class Spacy:
+    """A tokenizer's rules, which are saved so that they outlive the pipeline they came from."""
+
+    name: str  # a language code or a pipeline
+    rules: bytes  # empty for Chinese, which spaCy splits into characters
+
+    holds_lock = True
+
+    @classmethod
+    def named(cls, name: str, pipeline: bool) -> "Spacy":
+        import spacy
+
+        try:
+            if pipeline:
+                tokenizer = spacy.load(name).tokenizer
+            else:
+                tokenizer = spacy.blank(name.replace("_", "-").split("-")[0].lower()).tokenizer
+        except OSError as error:
+            raise Error(
+                f"The spaCy pipeline {name} is not installed. Run: python -m spacy download {name}"
+                "\nOr use --tokenizer spacy, which needs no download."
+            ) from error
+        except ImportError as error:
+            raise Error(
+                f"spaCy has no tokenizer for {name} that works without more software. Use the "
+                "default tokenizer, or spaCy's general rules: --tokenizer spacy:xx,xx"
+            ) from error
+        if isinstance(tokenizer, spacy.tokenizer.Tokenizer):
+            return cls(name, tokenizer.to_bytes(exclude=["vocab"]))
+        if getattr(tokenizer, "segmenter", None) == "char":
+            return cls(name, b"")
+        raise Error(
+            f"spaCy's tokenizer for {name} is a statistical model that cannot be saved with a "
+            "corpus. Use the default tokenizer, or segment the text and use --tokenizer whitespace."
+        )
+
+    def split(self, texts: pa.Array) -> Words:
+        """The tokens of each text."""
+        words = Words.split(texts)
+        strings = words.distinct.to_pylist()
+        if self.rules:
+            chunks = (strings[n : n + WORDS_A_DOC] for n in range(0, len(strings), WORDS_A_DOC))
+            tokens = [token for chunk in chunks for token in self._tokens(chunk)]
+        else:
+            tokens = list("".join(strings))
+        # The tokens spell the words, so their lengths tell where each word ends.
+        spelled = pa.array(tokens, pa.large_string())
+        token_ends = np.cumsum(pc.utf8_length(spelled).to_numpy())
+        word_ends = np.cumsum(pc.utf8_length(words.distinct).to_numpy())
+        offsets = np.concatenate([[0], np.searchsorted(token_ends, word_ends, "right")])
+        encoded = spelled.dictionary_encode()
+        table = Ragged(encoded.indices.to_numpy(), offsets)
+        return Words(encoded.dictionary, words.rows.expand(table))
+
+    def _tokens(self, words: list[str]) -> list[str]:
+        # One document costs less than one a word. A line break is a token of its own, and so
+        # keeps spaCy's special cases from matching across two words.
+        doc = _tokenizer(self.rules)("\n".join(words))
+        texts = map(doc.vocab.strings.__getitem__, doc.to_array("ORTH").tolist())
+        return [text for text in texts if text != "\n"]
+
+    def saved(self) -> tuple[dict[str, Any], dict[str, bytes]]:
+        return {"splitter": "spacy", "name": self.name}, {"spacy": self.rules}
+
+
+@lru_cache(4)
+def _tokenizer(rules: bytes) -> Callable[[str], Any]:
+    from spacy.tokenizer import Tokenizer
+    from spacy.vocab import Vocab
+
+    # A bare Vocab computes no shape, norm or stop-word flag for each new word.
+    return Tokenizer(Vocab()).from_bytes(rules, exclude=["vocab"])

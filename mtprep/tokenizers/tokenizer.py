@@ -1,0 +1,195 @@
+"""One side's tokenizer: a back end, text normalisation, and ids in which 0 is padding."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import xxhash
+
+from mtprep.errors import Error
+from mtprep.ragged import Ragged
+from mtprep.tokenizers.backend import SPECIAL_TOKENS, Backend
+from mtprep.tokenizers.markers import Markers
+from mtprep.words import Words, normalize
+
+FEW = 200  # fewer sentences than this share too few words to be worth splitting
+
+
+@dataclass(frozen=True, repr=False)
+class Tokenizer:
+    """Text to ids and back for one language. Ids have no markers, and 0 is only ever padding."""
+
+    backend: Backend
+    side: str
+    language: str
+    lowercase: bool = False
+    reserved: tuple[str, ...] = ()  # the tags
+    prefix: str = ""
+
+    pad_id = 0
+
+    def encode(self, texts: Iterable[str]) -> list[list[int]]:
+        """The ids of each text."""
+        if isinstance(texts, str):
+            raise Error("encode takes a list of texts. For one text, use encode([text])[0].")
+        return self.encode_arrow(pa.array(list(texts), pa.large_string())).tolist()
+
+    def decode(self, ids: Any) -> Any:
+        """The text of each row of ids, or of a single row.
+
+        Rows may be padded, and may be arrays or tensors. Markers are left out, and so is
+        whatever follows the end marker.
+        """
+        if hasattr(ids, "to_list"):  # a ragged tensor
+            ids = ids.to_list()
+        if len(ids) and np.ndim(ids[0]) == 0:
+            return self.decode([ids])[0]
+        return self.backend.decode([self._library_ids(np.asarray(row, np.int64)) for row in ids])
+
+    @cached_property
+    def pieces(self) -> list[str]:
+        """The token of each id."""
+        pieces = [*self.backend.pieces, *(SPECIAL_TOKENS[n] for n in self._lacking)]
+        for theirs, ours in self.id_map.items():
+            if theirs < len(self.backend.pieces):
+                pieces[ours] = self.backend.pieces[theirs]
+            else:
+                pieces[ours] = SPECIAL_TOKENS[0]
+        return pieces
+
+    @property
+    def vocab_size(self) -> int:
+        return len(self.backend.pieces) + len(self._lacking)
+
+    @property
+    def bos_id(self) -> int:
+        return self._ours(self._special(1))
+
+    @property
+    def eos_id(self) -> int:
+        return self._ours(self._special(2))
+
+    @property
+    def unk_id(self) -> int | None:
+        unk = self.backend.specials.unk
+        return None if unk is None else self._ours(unk)
+
+    @cached_property
+    def tags(self) -> dict[str, int]:
+        """The id of each tag that was reserved when the vocabulary was built."""
+        return {tag: self.pieces.index(tag) for tag in self.reserved}
+
+    @cached_property
+    def id_map(self) -> dict[int, int]:
+        """The library's id to ours, where they differ: padding and id 0 change places."""
+        pad = self._special(0)
+        return {0: pad, pad: 0} if pad else {}
+
+    @cached_property
+    def markers(self) -> Markers:
+        own = self.backend.markers(self.side, self.language, self.prefix)
+        if own is None:
+            prefix = self.encode([self.prefix])[0] if self.prefix else []
+            own = Markers((self._special(1), *map(self._ours, prefix)), (self._special(2),))
+        elif self.side == "tgt":  # a decoder needs a start and an end, whatever the model lacks
+            start, end = own.start or (self._special(1),), own.end or (self._special(2),)
+            skipped = own.not_in_labels if own.start else 1
+            own = replace(own, start=start, end=end, not_in_labels=skipped)
+        specials = self.backend.specials
+        model_pad = next((id_ for id_ in (specials.pad, specials.eos) if id_ is not None), 0)
+        return replace(
+            own,
+            start=tuple(map(self._ours, own.start)),
+            end=tuple(map(self._ours, own.end)),
+            model_ids={ours: theirs for theirs, ours in self.id_map.items()},
+            model_pad=model_pad,
+        )
+
+    @cached_property
+    def fingerprint(self) -> str:
+        """Equal for two tokenizers when their ids mean the same."""
+        return xxhash.xxh3_128_hexdigest("\n".join([str(self.lowercase), *self.pieces]).encode())
+
+    def __repr__(self) -> str:
+        return f"<Tokenizer for {self.language}: {self.vocab_size:,} tokens>"
+
+    def encode_arrow(self, text: pa.Array) -> Ragged:
+        """The ids of each string of an Arrow array."""
+        if len(text) < FEW or not self.backend.word_once:
+            return self.encode_whole(text)
+        words = Words.split(text)
+        return self.encode_split(text, words, self.encode_words(words.distinct))
+
+    def encode_words(self, words: pa.Array) -> Ragged:
+        """The ids of each normalised word."""
+        return self._encode(lowercased(words) if self.lowercase else words)
+
+    def encode_split(self, text: pa.Array, words: Words, word_ids: Ragged) -> Ragged:
+        """The word-once path: each sentence's ids, gathered from those of `words.distinct`."""
+        exceptions = np.zeros(len(text), bool)
+        if (in_context := self.backend.needs_context(words.distinct)) is not None:
+            exceptions |= words.sums(in_context) > 0
+        if not self.backend.normalizes:
+            import pyarrow.compute as pc
+
+            rewritten = pc.not_equal(words.sentences(), text.cast(pa.large_string()))
+            exceptions |= rewritten.to_numpy(zero_copy_only=False)
+        rows = np.flatnonzero(exceptions)
+        return words.rows.expand(word_ids).replace(rows, self.encode_whole(text.take(rows)))
+
+    def encode_whole(self, text: pa.Array) -> Ragged:
+        """The ids of each string, which the library gets whole."""
+        if not len(text):
+            return Ragged.from_lists([])
+        if self.backend.normalizes:
+            text = pa.array([normalize(s, self.lowercase) for s in text.to_pylist()], text.type)
+        elif self.lowercase:
+            text = pa.array([sentence.lower() for sentence in text.to_pylist()], text.type)
+        return self._encode(text)
+
+    def _encode(self, texts: pa.Array) -> Ragged:
+        ids = self.backend.encode(texts)
+        return ids.with_values(self._swapped(ids.values))
+
+    def _swapped(self, ids: np.ndarray) -> np.ndarray:
+        """Ids through `id_map`, which is its own inverse."""
+        pad = self._special(0)
+        return np.where(ids == 0, pad, np.where(ids == pad, 0, ids)) if pad else ids
+
+    def _ours(self, library_id: int) -> int:
+        return self.id_map.get(library_id, library_id)
+
+    @cached_property
+    def _lacking(self) -> list[int]:
+        """Which of padding, start and end the library lacks. They get ids after its own."""
+        return [n for n in range(3) if self.backend.specials[n] is None]
+
+    def _special(self, n: int) -> int:
+        own = self.backend.specials[n]
+        return len(self.backend.pieces) + self._lacking.index(n) if own is None else own
+
+    def _library_ids(self, row: np.ndarray) -> list[int]:
+        if len(outside := row[(row < 0) | (row >= self.vocab_size)]):
+            raise Error(
+                f"{outside[0]} is no id: {self.language} has ids 0 to {self.vocab_size - 1}."
+            )
+        start = self.markers.start
+        if tuple(row[: len(start)]) == start:
+            row = row[len(start) :]
+        ids = self._swapped(row).tolist()
+        if (end := self._special(2)) in ids:
+            ids = ids[: ids.index(end)]
+        return [id_ for id_ in ids if id_ not in self._silent]
+
+    @cached_property
+    def _silent(self) -> set[int]:
+        """The library's ids that stand for no text."""
+        return {self._special(0), self._special(1), *map(self._ours, self.tags.values())}
+
+
+def lowercased(words: pa.Array) -> pa.Array:
+    """Python's lower case, which unlike Arrow's knows the final sigma and the dotted I."""
+    return pa.array([normalize(word, lowercase=True) for word in words.to_pylist()], words.type)

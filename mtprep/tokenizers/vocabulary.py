@@ -1,0 +1,97 @@
+"""Both sides' tokenizers, and how they are saved."""
+
+import json
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from importlib import import_module
+from pathlib import Path
+
+from mtprep.errors import Error
+from mtprep.options import SIDES, Options
+from mtprep.tokenizers.backend import Backend
+from mtprep.tokenizers.tokenizer import Tokenizer
+from mtprep.tokenizers.word_list import token_lines
+
+SETTINGS = "vocabulary.json"
+KINDS = ("sentencepiece", "word_list", "huggingface")  # the modules that have a `restore`
+
+
+@dataclass(frozen=True)
+class Vocabulary:
+    src: Tokenizer
+    tgt: Tokenizer
+
+    @classmethod
+    def of(cls, src: Backend, tgt: Backend, options: Options) -> "Vocabulary":
+        return cls(
+            Tokenizer(src, "src", options.src, options.lowercase, options.tags, options.prefix),
+            Tokenizer(tgt, "tgt", options.tgt, options.lowercase, options.tags),
+        )
+
+    def __iter__(self) -> Iterator[Tokenizer]:
+        return iter((self.src, self.tgt))
+
+    @property
+    def languages(self) -> tuple[str, str]:
+        return self.src.language, self.tgt.language
+
+    @property
+    def joint(self) -> bool:
+        return self.src.backend is self.tgt.backend
+
+    @property
+    def fingerprints(self) -> list[str]:
+        return [self.src.fingerprint, self.tgt.fingerprint]
+
+    def of_language(self, language: str) -> Tokenizer:
+        """The tokenizer for a language code, or for "src" or "tgt"."""
+        for tokenizer in self:
+            if language in (tokenizer.language, tokenizer.side):
+                return tokenizer
+        raise Error(f"The vocabulary is for {' and '.join(self.languages)}, not {language}.")
+
+    def turned_to(self, options: Options) -> "Vocabulary":
+        """The same tokenizers for another corpus, each on the side that has its language."""
+        src, tgt = self
+        if options.src == tgt.language or options.tgt == src.language:
+            src, tgt = tgt, src
+        return Vocabulary(
+            replace(src, side="src", language=options.src, prefix=options.prefix or self.src.prefix),
+            replace(tgt, side="tgt", language=options.tgt, prefix=""),
+        )
+
+    def files(self) -> dict[str, bytes]:
+        """The contents of a tokenizer folder, by file name."""
+        files, backends = {}, []
+        owners = {"tokenizer": self.src} if self.joint else dict(zip(SIDES, self, strict=True))
+        for owner, tokenizer in owners.items():
+            settings, own = tokenizer.backend.saved()
+            files |= {f"{owner}.{suffix}": content for suffix, content in own.items()}
+            backends.append({**settings, "files": {suffix: f"{owner}.{suffix}" for suffix in own}})
+        described = {
+            "languages": self.languages,
+            "lowercase": self.src.lowercase,
+            "tags": self.src.reserved,
+            "prefix": self.src.prefix,
+            "backends": backends,
+            "id_maps": [tokenizer.id_map for tokenizer in self],
+        }
+        return {**files, SETTINGS: f"{json.dumps(described, indent=1)}\n".encode()}
+
+    def copies(self) -> dict[str, bytes]:
+        """The files for people and other tools."""
+        lists = {f"{side.side}_vocab.txt": token_lines(side.pieces) for side in self}
+        return lists | {name: data for name, data in self.files().items() if name.endswith(".model")}
+
+    @classmethod
+    def read(cls, folder: Path) -> "Vocabulary":
+        """From a tokenizer folder. For a prepared folder, see `store.load_vocabulary`."""
+        described = json.loads((folder / SETTINGS).read_bytes())
+        backends = []
+        for settings in described["backends"]:
+            if settings["kind"] not in KINDS:
+                raise Error(f"{folder} has a {settings['kind']} tokenizer. Upgrade mtprep.")
+            files = {suffix: folder / name for suffix, name in settings["files"].items()}
+            backends.append(import_module(f"{__package__}.{settings['kind']}").restore(settings, files))
+        shared = {name: described[name] for name in ("lowercase", "tags", "prefix")}
+        return cls.of(backends[0], backends[-1], Options(*described["languages"], **shared))

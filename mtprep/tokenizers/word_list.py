@@ -1,0 +1,146 @@
+"""Word vocabularies: a list of tokens, and a splitter that finds them in text."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from mtprep.errors import Error
+from mtprep.options import Options
+from mtprep.ragged import Ragged
+from mtprep.tokenizers.backend import SPECIAL_TOKENS, Specials
+from mtprep.tokenizers.spacy import Spacy
+from mtprep.tokenizers.whitespace import Whitespace
+
+Splitter = Spacy | Whitespace
+
+# What other tools call padding, start, end and unknown.
+SPECIAL_NAMES = (
+    ("<blank>", "<pad>", "<PAD>", "[PAD]"),
+    ("<s>", "<bos>", "<sos>", "<BOS>", "<SOS>", "[START]", "[BOS]"),
+    ("</s>", "<eos>", "<EOS>", "[END]", "[EOS]"),
+    ("<unk>", "<UNK>", "[UNK]"),
+)
+
+
+@dataclass(frozen=True)
+class WordList:
+    splitter: Splitter
+    pieces: list[str]
+    specials: Specials
+    reserved: int = 0  # the first ids, tags included, which text never gets
+
+    normalizes = True
+    word_once = True
+
+    @classmethod
+    def from_counts(
+        cls, splitter: Splitter, tokens: pa.Array, counts: np.ndarray, options: Options
+    ) -> "WordList":
+        """The tokens seen at least `min_freq` times, most frequent first, ties by code point."""
+        reserved = [*SPECIAL_TOKENS, *options.tags]
+        if options.vocab_size and options.vocab_size <= len(reserved):
+            raise Error(f"--vocab-size {options.vocab_size} leaves no room beside the tags.")
+        table = pa.table({"token": tokens, "count": counts}).filter(counts >= options.min_freq)
+        table = table.filter(~pc.field("token").isin(reserved))
+        ranked = table.sort_by([("count", "descending"), ("token", "ascending")])["token"]
+        pieces = [*reserved, *ranked.to_pylist()][: options.vocab_size]
+        return cls(splitter, pieces, Specials(0, 1, 2, 3), len(reserved))
+
+    @classmethod
+    def read(cls, splitter: Splitter, path: Path) -> "WordList":
+        """A vocabulary from elsewhere: a token a line, with or without a count after it."""
+        try:
+            rows = [line.split() for line in path.read_text("utf-8-sig").rstrip().split("\n")]
+        except (OSError, UnicodeError) as error:
+            raise Error(f"{path} cannot be read as UTF-8 text: {error}") from error
+        width = 2 if all(len(row) == 2 and row[1].isdecimal() for row in rows) else 1
+        ids: dict[str, int] = {}
+        for id_, row in enumerate(rows):
+            if len(row) != width:
+                raise Error(f"{path}, line {id_ + 1}: each line must hold exactly one token.")
+            if ids.setdefault(row[0], id_) != id_:
+                raise Error(f"{path} has {row[0]!r} on lines {ids[row[0]] + 1} and {id_ + 1}.")
+        pad, bos, eos, unk = (
+            min((ids[name] for name in names if name in ids), default=None)
+            for names in SPECIAL_NAMES
+        )
+        if unk is None:
+            unk = ids[SPECIAL_TOKENS[3]] = len(ids)
+        return cls(splitter, list(ids), Specials(pad, bos, eos, unk))
+
+    @property
+    def holds_lock(self) -> bool:
+        return self.splitter.holds_lock
+
+    @cached_property
+    def text_ids(self) -> dict[str, int]:
+        """The id of each token that text can have. Text that spells a special token is unknown."""
+        ids = {piece: id_ for id_, piece in enumerate(self.pieces) if id_ >= self.reserved}
+        for special in self.specials:
+            if special is not None:
+                ids.pop(self.pieces[special], None)
+        return ids
+
+    def look_up(self, tokens: pa.Array) -> np.ndarray:
+        known, unk = self.text_ids, self.specials.unk
+        return np.array([known.get(token, unk) for token in tokens.to_pylist()], np.int32)
+
+    def needs_context(self, words: pa.Array) -> None:
+        return None
+
+    def encode(self, texts: pa.Array) -> Ragged:
+        tokens = self.splitter.split(texts)
+        return tokens.rows.with_values(self.look_up(tokens.distinct)[tokens.rows.values])
+
+    def decode(self, ids: list[list[int]]) -> list[str]:
+        return [" ".join([self.pieces[id_] for id_ in row]) for row in ids]
+
+    def markers(self, side: str, language: str, prefix: str) -> None:
+        return None
+
+    def saved(self) -> tuple[dict[str, Any], dict[str, bytes]]:
+        settings, files = self.splitter.saved()
+        settings |= {"kind": "word_list", "specials": self.specials, "reserved": self.reserved}
+        return settings, {**files, "words": token_lines(self.pieces)}
+
+
+def token_lines(pieces: Sequence[str]) -> bytes:
+    """A token a line. A line break within a foreign model's token is written as an escape."""
+    text = "\n".join(pieces)
+    if len(text.splitlines()) != len(pieces):
+        text = "\n".join(
+            piece if piece.splitlines() == [piece] else piece.encode("unicode_escape").decode()
+            for piece in pieces
+        )
+    return f"{text}\n".encode()
+
+
+def splitters(options: Options) -> tuple[Splitter, Splitter] | None:
+    """Both sides' splitters, if `--tokenizer` asks for a word vocabulary."""
+    kind, _, listed = options.tokenizer.partition(":")
+    if options.tokenizer == "whitespace":
+        return Whitespace(), Whitespace()
+    if kind != "spacy":
+        return None
+    names = [name.strip() for name in listed.split(",")] if listed else options.languages
+    if len(names) != 2:
+        raise Error(
+            f"--tokenizer {options.tokenizer} must name two pipelines, source first, as in "
+            "spacy:de_core_news_sm,en_core_web_sm."
+        )
+    src, tgt = (Spacy.named(name, pipeline=bool(listed) and len(name) > 3) for name in names)
+    return src, tgt
+
+
+def restore(settings: dict[str, Any], files: dict[str, Path]) -> WordList:
+    splitter: Splitter = Whitespace()
+    if settings["splitter"] == "spacy":
+        splitter = Spacy(settings["name"], files["spacy"].read_bytes())
+    pieces = files["words"].read_bytes().decode().removesuffix("\n").split("\n")
+    return WordList(splitter, pieces, Specials(*settings["specials"]), settings["reserved"])
