@@ -15,7 +15,7 @@ MAX_DEPTH = 6  # levels of folders that are searched
 
 # Files that are never a corpus, and not worth a mention.
 _CLUTTER = re.compile(
-    r"(?i)(^|/)(\.[^./]|__MACOSX/|__pycache__/|~\$)|"
+    r"(?i)(^|/)(\.[^./]|__MACOSX/|__pycache__/|~\$|cache-\w+\.arrow$)|"
     r"(^|/)(readme|licen[cs]e|copying|_about|thumbs\.db|desktop\.ini)(\.[^/]*)?$"
 )
 _WORD_LISTS = re.compile(r"(?i)(^|/)((src_|tgt_)?vocab|dict)(\.[^/]*)?$")

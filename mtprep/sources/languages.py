@@ -1,8 +1,11 @@
 """Which side a label such as `de`, `deu_Latn`, `de-DE`, `German` or `source` stands for."""
 
 import re
+from collections.abc import Iterable
 from functools import lru_cache
 from typing import TYPE_CHECKING, NamedTuple
+
+from mtprep.errors import Error
 
 if TYPE_CHECKING:
     from langcodes import Language
@@ -27,6 +30,26 @@ def side_of(label: str, languages: tuple[str, str]) -> Match | None:
         return Match(plain.index(_plain(label)), EXACT)
     src, tgt = (_closeness(_plain(label), language) for language in plain)
     return None if src == tgt else Match(int(tgt > src), max(src, tgt))
+
+
+@lru_cache(maxsize=256)
+def direction(labels: tuple[str, str], languages: tuple[str, str]) -> int:
+    """1 if a file's two languages are the two asked for, -1 if they are turned round, else 0.
+
+    A language that the file leaves unsaid ("") is taken to be the other one.
+    """
+    matches = [side_of(label, languages) if label else None for label in labels]
+    if any(label and not match for label, match in zip(labels, matches, strict=True)):
+        return 0
+    steps = {1 if match.side == n else -1 for n, match in enumerate(matches) if match}
+    return sum(steps) if steps else 1
+
+
+def not_there(shown: str, labels: Iterable[str], languages: tuple[str, str]) -> Error:
+    return Error(
+        f"{shown} has no pairs of {' and '.join(languages)}. Its languages are "
+        f"{', '.join(sorted(filter(None, labels))[:30])}. Check --src and --tgt."
+    )
 
 
 def is_language(label: str) -> bool:

@@ -32,7 +32,7 @@ def read_lines(file: File, encoding: str | None) -> Iterator[pa.StringArray]:
 
 
 def whole_lines(file: File, encoding: str | None) -> Iterator[tuple[bytes, np.ndarray, int]]:
-    """Pieces of the text that end in a line feed: UTF-8, its line feeds, its first line's number."""
+    """Pieces that end in a line feed: their UTF-8, their line feeds, their first line number."""
     rest, first = b"", 1
     for chunk in utf8_chunks(file, encoding):
         cut = chunk.rfind(b"\n") + 1
@@ -53,7 +53,7 @@ def utf8_chunks(file: File, encoding: str | None) -> Iterator[bytes]:
     """The text with no byte order mark. If it is said to be UTF-8, that is not checked here."""
     chunks = file.chunks()
     if encoding and codecs.lookup(encoding).name != "utf-8":
-        chunks = _transcoded(chunks, file, encoding)
+        chunks = map(str.encode, _decoded(chunks, file, encoding))
     head = next(chunks, b"").removeprefix(codecs.BOM_UTF8)
     if b"\0" in head[:4]:  # UTF-16 of plain letters would pass for UTF-8
         raise _undecodable(file, 1, encoding or "UTF-8", example="utf-16")
@@ -62,6 +62,11 @@ def utf8_chunks(file: File, encoding: str | None) -> Iterator[bytes]:
     yield head.replace(b"\r", b"\n") if returns_only else head
     for chunk in chunks:
         yield chunk.replace(b"\r", b"\n") if returns_only else chunk
+
+
+def text_chunks(file: File, encoding: str | None) -> Iterator[str]:
+    """The text in pieces that may end anywhere."""
+    return _decoded(utf8_chunks(file, encoding), file, "UTF-8")
 
 
 def decode(text: bytes, file: File, first: int = 1) -> str:
@@ -78,6 +83,12 @@ def integers(values: np.ndarray) -> pa.Int64Array:
     return pa.Array.from_buffers(pa.int64(), len(values), [None, buffer])
 
 
+def flags(booleans: pa.BooleanArray) -> np.ndarray:
+    """The booleans as a NumPy array. `to_numpy` would import pandas to do this."""
+    bits = np.unpackbits(np.frombuffer(booleans.buffers()[1], np.uint8), bitorder="little")
+    return bits[booleans.offset : booleans.offset + len(booleans)].view(bool)
+
+
 def too_long(file: File, line: int) -> Error:
     return Error(
         f"{file.shown}, line {line:,}: longer than the limit of {MAX_LINE >> 20} MiB. "
@@ -85,7 +96,7 @@ def too_long(file: File, line: int) -> Error:
     )
 
 
-def _transcoded(chunks: Iterator[bytes], file: File, encoding: str) -> Iterator[bytes]:
+def _decoded(chunks: Iterator[bytes], file: File, encoding: str) -> Iterator[str]:
     if not codecs.lookup(encoding)._is_text_encoding:
         raise Error(f"--encoding must be a text encoding, such as cp1252, not {encoding!r}.")
     decoder = codecs.getincrementaldecoder(encoding)()
@@ -93,9 +104,9 @@ def _transcoded(chunks: Iterator[bytes], file: File, encoding: str) -> Iterator[
     try:
         for chunk in chunks:
             text = decoder.decode(chunk)
-            yield text.encode()
+            yield text
             line += text.count("\n")
-        yield decoder.decode(b"", final=True).encode()
+        yield decoder.decode(b"", final=True)
     except UnicodeError as error:
         if isinstance(error, UnicodeDecodeError):
             line += error.object[: error.start].decode(encoding, "replace").count("\n")

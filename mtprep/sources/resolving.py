@@ -13,6 +13,7 @@ from mtprep.errors import Error
 from mtprep.options import SPLITS, Options, split_name
 from mtprep.sources import formats, paths
 from mtprep.sources.files import File, failures, fingerprint
+from mtprep.sources.folders import name_unused
 from mtprep.sources.part import Part
 
 # A source's parts, each with what tells it from all others and whether its split is its own.
@@ -100,11 +101,13 @@ def _parts(source: Any, options: Options, wanted: Collection[str]) -> _Found:
         return [_of_files(_checked(source), options, None)]
     if isinstance(source, str | os.PathLike):
         return _named(os.fsdecode(source), options, wanted)
-    if isinstance(source, dict) and source and all(map(_is_split, source)):
+    if isinstance(source, dict) and any(map(_is_split, source)):
+        name_unused([str(name) for name in source if not _is_split(name)], "the dict of splits")
         return [
             (replace(part, split=split_name(name)), object(), True)
             for name, one in source.items()
-            for part in (resolve(one, options, name) if split_name(name) in wanted else [])
+            if _is_split(name)
+            for part in resolve(one, options, name)
         ]
     tensorflow = sys.modules.get("tensorflow")
     is_tf = tensorflow is not None and isinstance(source, tensorflow.data.Dataset)

@@ -1,0 +1,177 @@
+"""CSV, TSV and other text with a separator between its cells."""
+
+import csv
+import re
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from itertools import chain
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.csv
+
+from mtprep.errors import Error
+from mtprep.sources import quoting
+from mtprep.sources.files import File
+from mtprep.sources.lines import integers, read_lines
+from mtprep.sources.pairs import offsets
+from mtprep.sources.quoting import Records
+from mtprep.sources.table import HEAD_ROWS, Rows, Selection, Table
+
+# The rarest in ordinary text comes first, and wins where several fit equally well.
+_SEPARATORS = ("\t", " ||| ", ";", "|", ",")
+_ALWAYS_QUOTED = (",", ";")  # these occur in sentences, so no file can do without quotes
+_HEAD_LINES = 2000
+
+
+@contextmanager
+def opened(file: File, encoding: str | None, quotes: str, _: object) -> Iterator[list[Table]]:
+    lines = next(read_lines(file, encoding), None)
+    if lines is None:
+        yield []
+        return
+    lines = lines[:_HEAD_LINES]
+    declared = re.fullmatch(r'(?i)"?sep=(\\t|[\t -~])"?[,;\t]*', lines[0].as_py())
+    start = 2 if declared else 1
+    separators = [declared[1].replace(r"\t", "\t")] if declared else _SEPARATORS
+    heads = {mark: _head(lines, start, mark, quotes) for mark in separators}
+    natural = "," if file.suffix == ".csv" else "\t"
+    separator = max(heads, key=lambda mark: _fit(list(heads[mark].values()), mark == natural))
+    if not _fit(list(heads[separator].values()), separator == natural) and not declared:
+        separator = natural
+    head = heads[separator]
+    text = _Text(file, encoding, "text" if separator[1:] else quotes, separator, head, start)
+    advice = (
+        f"Each row needs the same number of cells, divided by {separator!r}, and a cell that "
+        "holds this mark needs quotes around it. If quotes are misread, give --quotes syntax or "
+        "--quotes text."
+    )
+    yield [Table(file.shown, "line", list(head.values()), text.rows, advice=advice)]
+
+
+@dataclass(frozen=True)
+class _Text:
+    file: File
+    encoding: str | None
+    quotes: str
+    separator: str
+    head: dict[int, list[str]]  # rows by line
+    start: int
+
+    def rows(self, selection: Selection) -> Iterator[Rows]:
+        header = selection.header
+        start = self.start if header is None else list(self.head)[header]
+        width = max(_width(list(self.head.values()), header), max(selection.columns) + 1)
+        syntax = self._quotes_are_syntax(start, width)
+        runs = self._lines(start)
+        for records in quoting.joined(runs, self.separator) if syntax else runs:
+            if header is not None and len(records.lines) and records.lines[0] == start:
+                records = Records(records.texts[1:], records.lines[1:], records.malformed)
+            records = quoting.filled(records, self.separator)
+            parse = _parsed if syntax and len(records.texts) else _split
+            cells, ragged = parse(records.texts, self.separator, width, list(selection.columns))
+            bad = {int(records.lines[n]): records.texts[n].as_py() for n in ragged}
+            yield Rows(cells, np.delete(records.lines, ragged), records.malformed | bad)
+
+    def _lines(self, start: int) -> Iterator[Records]:
+        return quoting.numbered(read_lines(self.file, self.encoding), start)
+
+    def _quotes_are_syntax(self, start: int, width: int) -> bool:
+        if self.quotes != "auto" or self.separator in _ALWAYS_QUOTED:
+            return self.quotes != "text"
+        syntax, line = quoting.readings(self._lines(start), self.separator, width)
+        if line:
+            raise Error(
+                f"{self.file.shown}, line {line:,}: a quote opens here and closes on a later line, "
+                "which is one row or several. Give --quotes syntax if a spreadsheet or pandas "
+                "wrote the file, or --quotes text if each line is a row."
+            )
+        return syntax
+
+
+def _head(lines: pa.StringArray, start: int, separator: str, quotes: str) -> dict[int, list[str]]:
+    """The first rows by line, as they read with this separator."""
+    syntax = quotes != "text" and not separator[1:]
+    runs = quoting.numbered([lines], start)
+    rows: dict[int, list[str]] = {}
+    for records in quoting.joined(runs, separator) if syntax else runs:
+        texts, numbers, malformed = quoting.filled(records, separator)
+        good = zip(numbers[:HEAD_ROWS].tolist(), texts[:HEAD_ROWS].to_pylist(), strict=True)
+        for line, text in chain(good, malformed.items()):
+            if syntax and '"' in text and line not in malformed:
+                # Cells are cut short, since the csv module refuses long ones.
+                short = re.sub(
+                    f'([^"{re.escape(separator)}]{{200}})[^"{re.escape(separator)}]+', r"\1", text
+                )
+                rows[line] = _cells(short, separator)
+            else:
+                rows[line] = text.split(separator)
+    return dict(sorted(rows.items())[:HEAD_ROWS])
+
+
+def _cells(record: str, separator: str) -> list[str]:
+    try:
+        return next(csv.reader([record], delimiter=separator))
+    except csv.Error:
+        return [record]
+
+
+def _fit(rows: list[list[str]], natural: bool) -> float:
+    """The share of rows with the usual number of cells, if that is two or more."""
+    widths = Counter(len(row) for row in rows if len(row) > 1)
+    share = max(widths.values(), default=0) / max(len(rows), 1)
+    return share if natural or widths.total() >= len(rows) / 2 else 0
+
+
+def _width(head: list[list[str]], header: int | None) -> int:
+    """The header's number of cells, unless it differs from the rows' by empty ones at the end."""
+    rows = head[header or 0 :]
+    widths = Counter(len(row) for row in rows if len(row) > 1 or header is not None)
+    usual = max(widths, key=widths.__getitem__, default=1)
+    if header is None:
+        return usual
+    least = min(usual, len(rows[0]))
+    padded = not any(any(row[least:]) for row in rows if len(row) in (usual, len(rows[0])))
+    return usual if padded else len(rows[0])
+
+
+def _split(
+    texts: pa.StringArray, separator: str, width: int, columns: list[int]
+) -> tuple[list[pa.Array], list[int]]:
+    """The columns of the rows with `width` cells, and the indices of the other rows."""
+    rows = pc.split_pattern(texts, separator)
+    bounds = np.frombuffer(rows.buffers()[1], np.int32, len(rows) + 1)
+    regular = np.diff(bounds) == width
+    cells = [rows.values.take(integers(bounds[:-1][regular] + n)) for n in columns]
+    return cells, np.flatnonzero(~regular).tolist()
+
+
+def _parsed(
+    texts: pa.StringArray, separator: str, width: int, columns: list[int]
+) -> tuple[list[pa.Array], list[int]]:
+    """As `_split`, where quotes are syntax."""
+    ragged = []
+
+    def skip(row: pyarrow.csv.InvalidRow) -> str:
+        ragged.append(row.number - 1)
+        return "skip"
+
+    ended = pc.binary_replace_slice(texts, 1 << 30, 1 << 30, "\n")
+    text = ended.buffers()[2][: int(offsets(ended)[-1])]
+    names = [str(n) for n in range(width)]
+    table = pyarrow.csv.read_csv(
+        pa.BufferReader(text),
+        pyarrow.csv.ReadOptions(use_threads=False, block_size=len(text) + 1, column_names=names),
+        pyarrow.csv.ParseOptions(
+            delimiter=separator, newlines_in_values=True, invalid_row_handler=skip
+        ),
+        pyarrow.csv.ConvertOptions(
+            check_utf8=False,
+            column_types=dict.fromkeys(names, pa.string()),
+            include_columns=[names[n] for n in set(columns)],
+        ),
+    )
+    return [table[names[n]].combine_chunks() for n in columns], ragged

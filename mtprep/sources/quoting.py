@@ -1,0 +1,123 @@
+"""Where the records of a CSV or TSV file start and end, and whether its quotes are syntax.
+
+Parsers read an unclosed quote to the end of the file and repair stray ones without a word, so
+they are given only records that are known to be well formed.
+"""
+
+import re
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from mtprep.sources.lines import MAX_LINE, flags, integers
+
+_OPEN = '"(?:[^"]|"")*'
+_QUOTED = _OPEN + '"'
+
+
+class Records(NamedTuple):
+    texts: pa.StringArray
+    lines: np.ndarray  # where each starts
+    malformed: dict[int, str]  # the lines whose quotes make no sense
+
+
+def numbered(runs: Iterable[pa.StringArray], start: int = 1) -> Iterator[Records]:
+    """Each line from number `start` on as a record, for a file whose quotes are text."""
+    first = 1
+    for lines in runs:
+        skipped = max(start - first, 0)
+        if skipped < len(lines):
+            yield Records(lines[skipped:], np.arange(first + skipped, first + len(lines)), {})
+        first += len(lines)
+
+
+def joined(runs: Iterable[Records], separator: str, strict: bool = False) -> Iterator[Records]:
+    """Lines joined where a quoted cell holds line breaks. A bad quote costs one line only.
+
+    If `strict`, a cell that has a quote in it must be quoted, as any CSV writer would have it.
+    """
+    mark = re.escape(separator)
+    bare = f'[^"{mark}\r]*' if strict else f'[^"{mark}\r][^{mark}\r]*|'
+    cell = f"(?:{_QUOTED}|{bare})"
+    grammar = f"(?:{cell}{mark})*{cell}", f"(?:{cell}{mark})*{_OPEN}"
+    held = None  # the lines of a record that the last run left open
+    for run in runs:
+        if held is not None:
+            run = Records(pa.concat_arrays([held[0], run[0]]), np.append(held[1], run[1]), {})
+        records, held = _join(run, *grammar, last=False)
+        yield records
+    if held is not None:
+        yield _join(held, *grammar, last=True)[0]
+
+
+def filled(records: Records, separator: str) -> Records:
+    """Without the rows whose cells are all empty."""
+    cell = r'\s*(?:"\s*"\s*)?'
+    blank = _matching(records.texts, f"{cell}(?:{re.escape(separator)}{cell})*")
+    return _only(records, ~blank) if blank.any() else records
+
+
+def readings(runs: Iterable[Records], separator: str, width: int) -> tuple[bool, int | None]:
+    """Whether quotes are syntax, and the line of a row that reads two ways, if that is a toss-up.
+
+    They are syntax if the whole file parses strictly so, with no more ragged rows than otherwise.
+    """
+    excess = 0  # ragged rows where quotes are syntax, less those where they are text
+    quoted, spanning = False, None
+    for records in joined(runs, separator, strict=True):
+        if records.malformed:
+            return False, None
+        records = _only(records, flags(pc.match_substring(records.texts, '"')))
+        quoted = quoted or len(records.texts) > 0
+        # Only a quoted cell with a separator or a line break in it makes the readings differ.
+        mark = re.escape(separator)
+        cell = f'(?:"(?:[^"{mark}\n]|"")*"|[^"{mark}]*)'
+        records = _only(records, ~_matching(records.texts, f"(?:{cell}{mark})*{cell}"))
+        for text, line in zip(records.texts.to_pylist(), records.lines, strict=True):
+            excess += "".join(text.split('"')[::2]).count(separator) + 1 != width
+            excess -= sum(part.count(separator) + 1 != width for part in text.split("\n"))
+            spanning = spanning or (int(line) if "\n" in text else None)
+    return quoted and excess <= 0, spanning if excess == 0 else None
+
+
+def _join(run: Records, whole: str, opening: str, last: bool) -> tuple[Records, Records | None]:
+    good = _matching(run.texts, whole)
+    if good.all():
+        return run, None
+    texts = run.texts.to_pylist()
+    opens = _matching(run.texts, opening)
+    # A line inside a quoted cell reads as it would after an opening quote.
+    inside = pc.binary_replace_slice(run.texts, 0, 0, '"')
+    stops = np.append(np.flatnonzero(~_matching(inside, opening)), len(texts))
+    closes = _matching(inside, whole)
+    sizes = np.cumsum([len(text) + 1 for text in texts])
+    malformed, held, done = {}, None, 0
+    starts = np.flatnonzero(~good)
+    for start, stop in zip(starts, stops[np.searchsorted(stops, starts + 1)], strict=True):
+        if start < done:
+            continue
+        fits = opens[start] and sizes[min(stop, len(texts) - 1)] - sizes[start] <= MAX_LINE
+        if fits and stop == len(texts) and not last:
+            held = Records(run.texts[start:], run.lines[start:], {})
+            good[start:] = False
+            break
+        if fits and stop < len(texts) and closes[stop]:
+            done = stop + 1
+            texts[start] = "\n".join(texts[start:done])
+            good[start], good[start + 1 : done] = True, False
+        else:
+            malformed[int(run.lines[start])] = texts[start]
+    return _only(Records(pa.array(texts, pa.string()), run.lines, malformed), good), held
+
+
+def _matching(texts: pa.StringArray, pattern: str) -> np.ndarray:
+    # As bytes, which is faster, and the same since every mark is ASCII.
+    return flags(pc.match_substring_regex(texts.view(pa.binary()), rf"\A(?:{pattern})\z"))
+
+
+def _only(records: Records, kept: np.ndarray) -> Records:
+    texts = records.texts.take(integers(np.flatnonzero(kept)))
+    return Records(texts, records.lines[kept], records.malformed)

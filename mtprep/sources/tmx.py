@@ -1,0 +1,42 @@
+"""TMX translation memories: a <tu> is a pair, with a <tuv> for each language."""
+
+from collections.abc import Iterator
+
+import pyarrow as pa
+
+from mtprep.options import Options
+from mtprep.sources import markup
+from mtprep.sources.files import File
+from mtprep.sources.languages import not_there, side_of
+from mtprep.sources.pairs import gathered
+
+_CODES = frozenset(["bpt", "ept", "it", "ph", "ut"])  # the original's formatting; <hi> is text
+
+
+def read(file: File, options: Options) -> Iterator[pa.RecordBatch]:
+    return gathered(_pairs(file, options))
+
+
+def _pairs(file: File, options: Options) -> Iterator[tuple[str, str, int]]:
+    # Each label's side and rank. The closest code wins, then the one that the file had first.
+    ranks: dict[str | None, tuple[int, float]] = {None: (0, 0)}
+    xml_lang = markup.XML_LANG
+    for unit in markup.elements(file, options.encoding, "tmx", ["tu"]):
+        texts, best = ["", ""], [0.0, 0.0]
+        for variant in unit:
+            label = variant.get(xml_lang) or variant.get("lang")
+            if label not in ranks:
+                match = side_of(label, options.languages)
+                ranks[label] = (match.side, match.closeness + 1 / len(ranks)) if match else (0, 0)
+            side, rank = ranks[label]
+            if rank > best[side]:
+                for segment in variant:  # a <prop> or <note> has a language, but no <seg>
+                    if str(segment.tag).endswith("seg"):
+                        plain = not len(segment)
+                        text = segment.text if plain else markup.text(segment, file, _CODES)
+                        if text:
+                            texts[side], best[side] = text, rank
+                        break
+        yield texts[0], texts[1], unit.sourceline
+    if ranks.keys() != {None} and len({side for side, rank in ranks.values() if rank}) < 2:
+        raise not_there(file.shown, filter(None, ranks), options.languages)
