@@ -9,9 +9,10 @@ import pyarrow as pa
 
 from mtprep.errors import Error
 from mtprep.options import Options
+from mtprep.sources.arrays import offsets, strings
 from mtprep.sources.files import File
 from mtprep.sources.lines import read_lines
-from mtprep.sources.pairs import BLOCK_ROWS, ahead, block, offsets
+from mtprep.sources.pairs import BLOCK_ROWS, ahead, block
 
 
 def read(src: File, tgt: File, options: Options) -> Iterator[pa.RecordBatch]:
@@ -69,5 +70,5 @@ def _remaining(run: pa.StringArray | None, runs: Iterator[pa.StringArray]) -> in
 def _blank_pairs(start: int, stop: int) -> Iterator[pa.RecordBatch]:
     for first in range(start, stop, BLOCK_ROWS):
         lines = np.arange(first, min(first + BLOCK_ROWS, stop)) + 1
-        blank = pa.repeat("", len(lines))
+        blank = strings([""] * len(lines))
         yield block(blank, blank, lines)

@@ -9,9 +9,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from mtprep.errors import Error
+from mtprep.sources.arrays import offsets
 from mtprep.sources.files import File, check_ratio
 from mtprep.sources.lines import MAX_LINE
-from mtprep.sources.pairs import offsets
 from mtprep.sources.table import RUN_ROWS, Rows, Selection, Table
 
 Batches = Callable[[list[str]], Iterable[pa.RecordBatch]]  # with at least these columns

@@ -15,9 +15,9 @@ import pyarrow.csv
 
 from mtprep.errors import Error
 from mtprep.sources import quoting
+from mtprep.sources.arrays import integers, offsets
 from mtprep.sources.files import File
-from mtprep.sources.lines import integers, read_lines
-from mtprep.sources.pairs import offsets
+from mtprep.sources.lines import read_lines
 from mtprep.sources.quoting import Records
 from mtprep.sources.table import HEAD_ROWS, Rows, Selection, Table
 
@@ -143,7 +143,7 @@ def _split(
 ) -> tuple[list[pa.Array], list[int]]:
     """The columns of the rows with `width` cells, and the indices of the other rows."""
     rows = pc.split_pattern(texts, separator)
-    bounds = np.frombuffer(rows.buffers()[1], np.int32, len(rows) + 1)
+    bounds = offsets(rows)
     regular = np.diff(bounds) == width
     cells = [rows.values.take(integers(bounds[:-1][regular] + n)) for n in columns]
     return cells, np.flatnonzero(~regular).tolist()

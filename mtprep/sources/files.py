@@ -32,7 +32,16 @@ _UNPACKERS: dict[str, Any] = {
     ".zst": lambda packed: pa.CompressedInputStream(packed, "zstd"),
 }
 _SHORT_TARS = {".tgz": ".gz", ".tbz2": ".bz2", ".txz": ".xz"}
-_DAMAGE = (EOFError, zlib.error, isal_zlib.error, lzma.LZMAError, zipfile.BadZipFile)
+_FAILURES = (
+    OSError,
+    EOFError,
+    zlib.error,
+    isal_zlib.error,
+    lzma.LZMAError,
+    zipfile.BadZipFile,
+    tarfile.TarError,
+    pa.ArrowInvalid,
+)
 
 
 @dataclass(frozen=True)
@@ -153,7 +162,7 @@ def failures(shown: str) -> Iterator[None]:
     """Turn what the system and the unpacking libraries raise into an `Error`."""
     try:
         yield
-    except (OSError, tarfile.TarError, pa.ArrowInvalid, *_DAMAGE) as error:
+    except _FAILURES as error:
         if isinstance(error, OSError) and error.errno:
             raise Error(f"Cannot read {shown}: {error.strerror}.") from error
         raise damaged(shown, error) from error
@@ -171,7 +180,7 @@ def _unpacked(stream: Any, name: str, stack: ExitStack) -> Any:
     return stack.enter_context(unpacker(stream)) if unpacker else stream
 
 
-class _Metered(io.BufferedIOBase, IO[bytes]):  # type: ignore[misc]
+class _Metered(io.BufferedIOBase, IO[bytes]):
     """Unpacked bytes, held to the limit on their ratio, and to exactly `size` if that is given."""
 
     def __init__(self, stream: Any, raw: IO[bytes], shown: str, size: int | None = None) -> None:

@@ -67,7 +67,8 @@ def splits(
     else:
         unnamed = None if "train" in named else "train"
         groups = {split: [e for e in found if (e.split or unnamed) == split] for split in SPLITS}
-    chosen, accounted = {}, set()
+    chosen: dict[str | None, list[Entry]] = {}
+    accounted: set[File] = set()
     for split, group in groups.items():
         if group and split is not None and split not in wanted:
             chosen[split] = group

@@ -7,6 +7,7 @@ import numpy as np
 import pyarrow as pa
 
 from mtprep.errors import Error
+from mtprep.sources.arrays import integers
 from mtprep.sources.files import File
 
 MAX_LINE = 16 << 20  # bytes in a line, a row or a record
@@ -75,18 +76,6 @@ def decode(text: bytes, file: File, first: int = 1) -> str:
         return text.decode()
     except UnicodeDecodeError as error:
         raise _undecodable(file, first + text.count(b"\n", 0, error.start), "UTF-8") from error
-
-
-def integers(values: np.ndarray) -> pa.Int64Array:
-    """The numbers as an Arrow array. `pa.array` would import pandas to do this."""
-    buffer = pa.py_buffer(np.ascontiguousarray(values, np.int64))
-    return pa.Array.from_buffers(pa.int64(), len(values), [None, buffer])
-
-
-def flags(booleans: pa.BooleanArray) -> np.ndarray:
-    """The booleans as a NumPy array. `to_numpy` would import pandas to do this."""
-    bits = np.unpackbits(np.frombuffer(booleans.buffers()[1], np.uint8), bitorder="little")
-    return bits[booleans.offset : booleans.offset + len(booleans)].view(bool)
 
 
 def too_long(file: File, line: int) -> Error:

@@ -7,7 +7,7 @@ from typing import TypeVar
 import numpy as np
 import pyarrow as pa
 
-from mtprep.sources.lines import integers
+from mtprep.sources.arrays import booleans, integers, offsets, strings
 from mtprep.sources.part import BLOCK, BLOCK_BYTES
 
 T = TypeVar("T")
@@ -19,9 +19,7 @@ _RUN = 1 << 20  # characters that are gathered in Python before they become arra
 def block(
     src: pa.Array, tgt: pa.Array, lines: np.ndarray, malformed: np.ndarray | None = None
 ) -> pa.RecordBatch:
-    flags = np.zeros(len(lines), bool) if malformed is None else malformed
-    bits = pa.py_buffer(np.packbits(flags, bitorder="little"))
-    marks = pa.Array.from_buffers(pa.bool_(), len(lines), [None, bits])
+    marks = booleans(np.zeros(len(lines), bool) if malformed is None else malformed)
     return pa.RecordBatch.from_arrays([src, tgt, integers(lines), marks], schema=BLOCK)
 
 
@@ -38,7 +36,7 @@ def gathered(pairs: Iterable[tuple[str, str, int]]) -> Iterator[pa.RecordBatch]:
         if not run:
             return
         src, tgt, lines = zip(*run, strict=True)
-        yield block(pa.array(src, pa.string()), pa.array(tgt, pa.string()), np.array(lines))
+        yield block(strings(src), strings(tgt), np.array(lines))
 
 
 def sized(batches: Iterable[pa.RecordBatch], limit: int | None) -> Iterator[pa.RecordBatch]:
@@ -50,7 +48,8 @@ def sized(batches: Iterable[pa.RecordBatch], limit: int | None) -> Iterator[pa.R
             batch = batch.slice(0, limit)
             limit -= len(batch)
         while len(batch):
-            filled = size + offsets(batch["src"])[1:] + offsets(batch["tgt"])[1:]
+            bounds = offsets(batch["src"]) + offsets(batch["tgt"])
+            filled = size + bounds[1:] - bounds[0]
             taken = min(
                 int(np.searchsorted(filled, BLOCK_BYTES)) + 1, BLOCK_ROWS - rows, len(batch)
             )
@@ -63,12 +62,6 @@ def sized(batches: Iterable[pa.RecordBatch], limit: int | None) -> Iterator[pa.R
             break
     if held:
         yield pa.concat_batches(held)
-
-
-def offsets(strings: pa.StringArray) -> np.ndarray:
-    """Where each string starts and the last one ends, in bytes from the first."""
-    stored = np.frombuffer(strings.buffers()[1], np.int32, len(strings) + 1, 4 * strings.offset)
-    return stored.astype(np.int64) - stored[0]
 
 
 def ahead(items: Iterator[T]) -> Generator[T, None, None]:

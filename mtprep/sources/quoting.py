@@ -12,7 +12,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from mtprep.sources.lines import MAX_LINE, flags, integers
+from mtprep.sources.arrays import booleans, containing, flags, strings
+from mtprep.sources.lines import MAX_LINE
 
 _OPEN = '"(?:[^"]|"")*'
 _QUOTED = _OPEN + '"'
@@ -70,7 +71,7 @@ def readings(runs: Iterable[Records], separator: str, width: int) -> tuple[bool,
     for records in joined(runs, separator, strict=True):
         if records.malformed:
             return False, None
-        records = _only(records, flags(pc.match_substring(records.texts, '"')))
+        records = _only(records, containing(records.texts, b'"'))
         quoted = quoted or len(records.texts) > 0
         # Only a quoted cell with a separator or a line break in it makes the readings differ.
         mark = re.escape(separator)
@@ -84,7 +85,8 @@ def readings(runs: Iterable[Records], separator: str, width: int) -> tuple[bool,
 
 
 def _join(run: Records, whole: str, opening: str, last: bool) -> tuple[Records, Records | None]:
-    good = _matching(run.texts, whole)
+    good = ~containing(run.texts, b'"\r')
+    good[~good] = _matching(_only(run, ~good).texts, whole)
     if good.all():
         return run, None
     texts = run.texts.to_pylist()
@@ -110,7 +112,7 @@ def _join(run: Records, whole: str, opening: str, last: bool) -> tuple[Records, 
             good[start], good[start + 1 : done] = True, False
         else:
             malformed[int(run.lines[start])] = texts[start]
-    return _only(Records(pa.array(texts, pa.string()), run.lines, malformed), good), held
+    return _only(Records(strings(texts), run.lines, malformed), good), held
 
 
 def _matching(texts: pa.StringArray, pattern: str) -> np.ndarray:
@@ -119,5 +121,5 @@ def _matching(texts: pa.StringArray, pattern: str) -> np.ndarray:
 
 
 def _only(records: Records, kept: np.ndarray) -> Records:
-    texts = records.texts.take(integers(np.flatnonzero(kept)))
+    texts = records.texts.filter(booleans(kept))
     return Records(texts, records.lines[kept], records.malformed)

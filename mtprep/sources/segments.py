@@ -65,7 +65,7 @@ def _talks(file: File, encoding: str | None) -> Iterator[Segment]:
     lines = (line for run in read_lines(file, encoding) for line in run.to_pylist())
     for number, line in enumerate(lines, 1):
         if not _METADATA.match(line):
-            yield Segment(_unescaped(line.strip()), number)
+            yield Segment(unescape(line.strip()), number)
 
 
 def _segments(file: File, encoding: str | None) -> Iterator[Segment]:
@@ -88,7 +88,7 @@ def _segments(file: File, encoding: str | None) -> Iterator[Segment]:
                 opened = tag, line, values.get("id", "")
             if opened and (not kind or tag[2].endswith("/")):
                 if not skipping:
-                    content = _unescaped(text[opened[0].end() : tag.start()].strip())
+                    content = unescape(text[opened[0].end() : tag.start()].strip())
                     yield Segment(content, opened[1], document, opened[2])
                 opened = None
         rest = text[counted:] if opened else ""
@@ -103,7 +103,8 @@ def _attributes(text: str) -> dict[str, str]:
     return {name.lower(): "".join(value) for name, *value in _ATTRIBUTE.findall(text[:4096])}
 
 
-def _unescaped(text: str) -> str:
+def unescape(text: str) -> str:
+    """The text with each entity replaced, once. A bare & stays."""
     return _ENTITY.sub(_character, text) if "&" in text else text
 
 

@@ -1,0 +1,128 @@
+"""Which two columns of a table are the source and the target."""
+
+import re
+
+from mtprep.errors import Error
+from mtprep.options import Options
+from mtprep.sources import tables
+from mtprep.sources.languages import ROLES, Match, is_language, side_of
+from mtprep.sources.table import Selection, Table
+
+# Words that stand beside the language or the role in a header: text_de, sourceString.
+_FILLER = "(?:text|sentence|string|segment|phrase|term|translation|content)s?"
+_FILLERS = re.compile(rf"(?i)^{_FILLER}[\s_:.-]*|[\s_:.-]*{_FILLER}$")
+_ROLE = "(" + "|".join(ROLES) + ")"
+_ROLE_AND_LANGUAGE = re.compile(
+    rf"(?i)(?:{_ROLE}|{_FILLER})(?:[ _]?{_FILLER})?[\s_:.(\[-]+(.+?)[)\]]?"
+)
+_LANGUAGE_COLUMN = re.compile(rf"(?i){_ROLE}[ _-]?(lang|language|locale)([ _-]?code)?")
+_COUNTERS = ("id", "no", "nr")  # more often a row number than Indonesian, Norwegian or Ndebele
+
+
+def select(table: Table, options: Options) -> Selection | None:
+    """The header row and the two columns, source first; None if there is no telling."""
+    if options.columns is None:
+        return _by_language(table, options)
+    given = [str(column) for column in options.columns]
+    numbers = [int(column) - 1 for column in given if column.isdecimal()]
+    if (table.named or not numbers) and (selection := tables.by_name(table, given)):
+        return selection
+    if len(numbers) == 1:  # a name and a number
+        selection = tables.by_name(table, [name for name in given if not name.isdecimal()])
+        if selection is None or not 0 <= numbers[0] < len(table.head[selection.header or 0]):
+            return None
+        mixed = [int(name) - 1 if name.isdecimal() else selection.columns[0] for name in given]
+        return selection._replace(columns=mixed) if mixed[0] != mixed[1] else None
+    if not numbers or min(numbers) < 0 or max(numbers) >= max(map(len, table.head)):
+        return None
+    return Selection(0 if table.named else _header_over(table, numbers, options), numbers)
+
+
+def _by_language(table: Table, options: Options) -> Selection | None:
+    found = [_columns_in(row, options) for row in table.head]
+    for header, (columns, below) in enumerate(zip(found, [*found[1:], None], strict=True)):
+        # A title ("German, English") may pass for a header, and so may rows that each name their
+        # languages. The same columns in the row below give them away.
+        titled = columns and below and sorted(columns) == sorted(below)
+        repeated = found.count(columns) > max(2, len(found) / 2)
+        if columns and not titled and not repeated:
+            return Selection(header, columns)
+    return None
+
+
+def _columns_in(row: list[str], options: Options) -> list[int] | None:
+    """Columns named for both languages, else for both roles, else one of each kind."""
+    labels = [_label(cell) for cell in row]
+    matches = [side_of(label, options.languages) if len(label) < 40 else None for label in labels]
+    matches = [
+        Match(match.side, 0) if match and label.lower() in _COUNTERS else match
+        for label, match in zip(labels, matches, strict=True)
+    ]
+    languages, roles = [], []
+    for side in (0, 1):
+        ranks = {
+            n: match.closeness for n, match in enumerate(matches) if match and match[0] == side
+        }
+        languages.append([n for n, rank in ranks.items() if rank == max(ranks.values())])
+        roles.append([n for n, label in enumerate(labels) if ROLES.get(label.lower()) == side])
+    either = [by_language or by_role for by_language, by_role in zip(languages, roles, strict=True)]
+    src, tgt = languages if all(languages) else roles if all(roles) else either
+    return [*src, *tgt] if len(src) == len(tgt) == 1 else None
+
+
+def _label(cell: str) -> str:
+    """The part of a header that may be a language or a role."""
+    name = cell.strip().rstrip(":*")
+    name = name if " " in name else name.rpartition(".")[2]
+    if both := _ROLE_AND_LANGUAGE.fullmatch(_FILLERS.sub("", name[:80]) + name[80:81]):
+        return both[2]
+    return _FILLERS.sub("", name[:80]).strip("()[] ")
+
+
+def _header_over(table: Table, columns: list[int], options: Options) -> int | None:
+    """Columns given by number have a header only where it can be told from a pair."""
+    if selection := _by_language(table, options):
+        return selection.header
+    for header, row in enumerate(table.head):
+        cells = [row[n].strip() for n in columns if n < len(row) and row[n].strip()]
+        if len(cells) == 2:
+            counted = cells == [str(n) for n in columns]  # what pandas writes for no names
+            named = all(_label(cell).lower() in ROLES or is_language(cell) for cell in cells)
+            short = all(len(cell) == 3 for cell in cells)  # most such words are some language
+            return header if counted or (named and not short and _only_one(cells)) else None
+    return None
+
+
+def _only_one(cells: list[str]) -> bool:
+    """False for a pair such as (Deutsch, German), which names one language twice."""
+    return cells[0].lower() != cells[1].lower() and side_of(cells[0], (cells[1], "")) is None
+
+
+def language_columns(table: Table, selection: Selection) -> list[int]:
+    """Where columns called source and target have sourceLang and targetLang beside them."""
+    row = table.head[selection.header or 0]
+    if any(_label(row[n]).lower() not in ROLES for n in selection.columns):
+        return []
+    found = (_LANGUAGE_COLUMN.fullmatch(cell.strip()) for cell in row)
+    sides = {ROLES[match[1].lower()]: n for n, match in enumerate(found) if match}
+    return [sides[0], sides[1]] if len(sides) == 2 else []
+
+
+def no_telling(table: Table, options: Options) -> Error:
+    src, tgt = options.languages
+    if max(map(len, table.head)) < 2 and not table.named:
+        return Error(
+            f"{table.origin} has one column, and no file beside it is named as its translation. "
+            f"Name two files like train.{src} and train.{tgt}, or give --src-file and --tgt-file. "
+            f"{tables.first_row(table)}"
+        )
+    problem = (
+        f"has no columns {','.join(map(str, options.columns))}"
+        if options.columns
+        else f"does not say which one column is {src} and which is {tgt}"
+    )
+    return Error(
+        f"{table.origin} {problem}. {tables.first_row(table)}\n"
+        f"Give --columns with names or with numbers from 1: --columns 1,2 if column 1 is {src} "
+        f"and column 2 is {tgt}, or --columns 2,1 for the reverse."
+    )
