@@ -71,7 +71,7 @@ def _local(stack: ExitStack, count: int) -> Workers:
     stack.callback(threads.shutdown, wait=False, cancel_futures=True)
 
     def submit(*call: Any) -> Future:
-        return threads.submit(contextvars.copy_context().run, *call)
+        return threads.submit(contextvars.copy_context().run, partial(*call))
 
     processes: list[Any] = []
 

@@ -1,0 +1,1 @@
+"""A reason for each dropped pair: a file for each rule, listed in `rules`."""

@@ -17,7 +17,6 @@ from mtprep.tokenizers.vocabulary import Vocabulary
 T = TypeVar("T")
 
 
-
 @dataclass(frozen=True)
 class Contents:
     """A prepared folder with all its files mapped, so that it outlives their replacement."""

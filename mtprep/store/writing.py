@@ -136,7 +136,9 @@ def writing(path: Path) -> Iterator[Folder]:
             finally:
                 _sweep(path)
     except filelock.Timeout as error:
-        raise Error(f"Another run is writing to {path}. Wait for it, or choose another -o.") from error
+        raise Error(
+            f"Another run is writing to {path}. Wait for it, or choose another -o."
+        ) from error
     except OSError as error:
         cause = os.strerror(error.errno) if error.errno else str(error)
         raise Error(f"Cannot write to {path}: {cause}. What it held is unchanged.") from error

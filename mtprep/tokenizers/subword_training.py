@@ -23,12 +23,12 @@ UNLEARNED = f"{SPACE_MARK}▅\0"  # these mean something else to the trainer
 
 
 def default_size(text_bytes: int) -> int:
-    """Four times the square root of the text's size, to the nearest 1,000, up to 32,000.
+    """Four times the square root of the text's size, to the nearest 1,000, from 2,000 to 32,000.
 
     >>> default_size(3_900_000), default_size(1_300_000_000)  # Multi30k, WMT14
     (8000, 32000)
     """
-    return min(32_000, max(1_000, int(round(4 * math.sqrt(text_bytes), -3))))
+    return min(32_000, max(2_000, int(round(4 * math.sqrt(text_bytes), -3))))
 
 
 def train_subwords(words: pa.Array, counts: np.ndarray, options: Options) -> SentencePiece:

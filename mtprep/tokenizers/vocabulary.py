@@ -56,13 +56,16 @@ class Vocabulary:
         if options.src == tgt.language or options.tgt == src.language:
             src, tgt = tgt, src
         return Vocabulary(
-            replace(src, side="src", language=options.src, prefix=options.prefix or self.src.prefix),
+            replace(
+                src, side="src", language=options.src, prefix=options.prefix or self.src.prefix
+            ),
             replace(tgt, side="tgt", language=options.tgt, prefix=""),
         )
 
     def files(self) -> dict[str, bytes]:
         """The contents of a tokenizer folder, by file name."""
-        files, backends = {}, []
+        files: dict[str, bytes] = {}
+        backends = []
         owners = {"tokenizer": self.src} if self.joint else dict(zip(SIDES, self, strict=True))
         for owner, tokenizer in owners.items():
             settings, own = tokenizer.backend.saved()
@@ -81,7 +84,9 @@ class Vocabulary:
     def copies(self) -> dict[str, bytes]:
         """The files for people and other tools."""
         lists = {f"{side.side}_vocab.txt": token_lines(side.pieces) for side in self}
-        return lists | {name: data for name, data in self.files().items() if name.endswith(".model")}
+        return lists | {
+            name: data for name, data in self.files().items() if name.endswith(".model")
+        }
 
     @classmethod
     def read(cls, folder: Path) -> "Vocabulary":
@@ -92,6 +97,8 @@ class Vocabulary:
             if settings["kind"] not in KINDS:
                 raise Error(f"{folder} has a {settings['kind']} tokenizer. Upgrade mtprep.")
             files = {suffix: folder / name for suffix, name in settings["files"].items()}
-            backends.append(import_module(f"{__package__}.{settings['kind']}").restore(settings, files))
+            backends.append(
+                import_module(f"{__package__}.{settings['kind']}").restore(settings, files)
+            )
         shared = {name: described[name] for name in ("lowercase", "tags", "prefix")}
         return cls.of(backends[0], backends[-1], Options(*described["languages"], **shared))

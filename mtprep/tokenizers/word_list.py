@@ -121,13 +121,11 @@ def token_lines(pieces: Sequence[str]) -> bytes:
     return f"{text}\n".encode()
 
 
-def splitters(options: Options) -> tuple[Splitter, Splitter] | None:
-    """Both sides' splitters, if `--tokenizer` asks for a word vocabulary."""
-    kind, _, listed = options.tokenizer.partition(":")
+def splitters(options: Options) -> tuple[Splitter, Splitter]:
+    """Both sides' splitters, for `--tokenizer whitespace`, `spacy` or `spacy:SRC,TGT`."""
     if options.tokenizer == "whitespace":
         return Whitespace(), Whitespace()
-    if kind != "spacy":
-        return None
+    listed = options.tokenizer.partition(":")[2]
     names = [name.strip() for name in listed.split(",")] if listed else options.languages
     if len(names) != 2:
         raise Error(

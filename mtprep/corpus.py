@@ -1,0 +1,166 @@
+"""A prepared corpus, as users hold it."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from mtprep.batching.sequences import Pairs
+from mtprep.errors import Error
+from mtprep.frameworks.batchable import Batchable
+from mtprep.options import SIDES, Options, split_name
+from mtprep.store.reading import Contents, open_folder
+from mtprep.store.shard import StoredSequences
+from mtprep.tokenizers.markers import Markers
+from mtprep.tokenizers.tokenizer import Tokenizer
+
+
+@dataclass(frozen=True)
+class Example:
+    """A pair as it was read, with its ids and where it came from."""
+
+    src: str
+    tgt: str
+    src_ids: list[int]
+    tgt_ids: list[int]
+    fate: str  # its split, or the reason that it was dropped for
+    origin: str
+    unit: str  # line or row
+    line: int
+
+
+class Corpus(Batchable):
+    """What `prepare` and `load` return: batches, tokenizers, text and statistics."""
+
+    def __init__(self, path: Path, contents: Contents) -> None:
+        self.path = path
+        self.contents = contents
+        self._pairs: dict[str, Pairs] = {}
+
+    @property
+    def options(self) -> Options:
+        """The options that it was prepared with."""
+        return Options(**self.contents.manifest.options)
+
+    @property
+    def splits(self) -> dict[str, int]:
+        """The number of pairs in each split that it has."""
+        return dict(self.contents.manifest.counts["splits"])
+
+    @property
+    def src_tokenizer(self) -> Tokenizer:
+        return self.contents.vocabulary.src
+
+    @property
+    def tgt_tokenizer(self) -> Tokenizer:
+        return self.contents.vocabulary.tgt
+
+    @property
+    def markers(self) -> tuple[Markers, Markers]:
+        return self.src_tokenizer.markers, self.tgt_tokenizer.markers
+
+    def pairs(self, split: str) -> Pairs:
+        """A split's ids, without markers, in file order."""
+        split = self._present(split)
+        if split not in self._pairs:
+            shards = self.contents.shards
+            rows = [shard.rows(split) for shard in shards]
+            sides = (StoredSequences([shard.ids(side) for shard in shards], rows) for side in SIDES)
+            self._pairs[split] = Pairs(split, *sides)
+        return self._pairs[split]
+
+    def text(self, split: str = "train") -> list[tuple[str, str]]:
+        """A split's pairs as they were read, in file order: the references for scoring."""
+        split = self._present(split)
+        blocks = (shard.text.take(shard.rows(split)) for shard in self.contents.shards)
+        return [
+            pair
+            for block in blocks
+            for pair in zip(block["src"].to_pylist(), block["tgt"].to_pylist(), strict=True)
+        ]
+
+    def examples(self, split: str = "train") -> Iterator[Example]:
+        """A split's pairs with their ids and origin, one at a time."""
+        return self._examples([self._present(split)])
+
+    def dropped(self, reason: str | None = None) -> Iterator[Example]:
+        """The training pairs that were dropped, for one reason or for any."""
+        reasons = list(self.contents.manifest.counts["dropped"])
+        if reason is not None and reason not in reasons:
+            raise Error(f"No rule {reason!r} was used here. The rules were {', '.join(reasons)}.")
+        return self._examples([reason] if reason else reasons)
+
+    def tf_tokenizers(self) -> Any:
+        """The tokenizers of TensorFlow's Transformer tutorial, by language and as src and tgt."""
+        from mtprep.frameworks.tf_tokenizers import graph_tokenizers
+
+        return graph_tokenizers(self.contents.vocabulary)
+
+    def stats(self) -> dict[str, Any]:
+        """Every number of the report: what `mtprep stats --json` prints."""
+        from mtprep.reports.statistics import statistics
+
+        return statistics(self.contents)
+
+    def html(self) -> str:
+        """The report, as one page that needs no network."""
+        from mtprep.reports.page import page
+
+        return page(self.stats())
+
+    def _repr_html_(self) -> str:
+        from mtprep.reports.page import embedded
+
+        return embedded(self.stats())
+
+    def __repr__(self) -> str:
+        sizes = ", ".join(f"{split} {pairs:,}" for split, pairs in self.splits.items())
+        return f"<Corpus {'-'.join(self.contents.vocabulary.languages)}: {sizes}>"
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _reopen, (self.path, self.contents.manifest.data)
+
+    def _present(self, split: str) -> str:
+        name = split_name(split)
+        if name not in self.splits:
+            raise Error(
+                f"{self.path} has no {name} split. Prepare it with --{name} SOURCE, or with "
+                f"--{name} N to hold out N training pairs."
+            )
+        return name
+
+    def _examples(self, fates: list[str]) -> Iterator[Example]:
+        for shard in self.contents.shards:
+            found = shard.rows(*fates)
+            for rows in np.split(found, range(1000, len(found), 1000)):
+                text, tokens = (
+                    shard.text.take(rows).to_pylist(),
+                    shard.tokens.take(rows).to_pylist(),
+                )
+                for pair, ids in zip(text, tokens, strict=True):
+                    yield Example(
+                        *(pair["src"], pair["tgt"], ids["src_ids"], ids["tgt_ids"], ids["fate"]),
+                        *(shard.origin, shard.unit, pair["line"]),
+                    )
+
+
+def load(path: str | PathLike[str]) -> Corpus:
+    """Open a folder that `prepare` wrote. Its files are mapped, not read."""
+    folder = Path(path).expanduser()
+    contents = open_folder(folder)
+    if not contents.shards:
+        raise Error(
+            f"{folder} holds a vocabulary but no pairs. Use mtprep.load_tokenizers, or run: "
+            f"mtprep prepare SOURCE --vocab {folder}"
+        )
+    return Corpus(folder.absolute(), contents)
+
+
+def _reopen(path: Path, data: str) -> Corpus:
+    corpus = load(path)
+    if corpus.contents.manifest.data != data:
+        raise Error(f"{path} was prepared again while another process was using it.")
+    return corpus

@@ -1,0 +1,1 @@
+"""Statistics of a prepared corpus, and their terminal and HTML views."""

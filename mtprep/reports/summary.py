@@ -1,0 +1,59 @@
+"""What `prepare` and `vocab` say when they end."""
+
+import json
+import shlex
+from pathlib import Path
+
+from mtprep.options import SIDES
+from mtprep.store.manifest import Manifest
+
+
+def summary(path: Path, manifest: Manifest) -> str:
+    counts, options, findings = manifest.counts, manifest.options, manifest.findings
+    languages = {side: options[side] for side in SIDES}
+    folder, literal = shlex.quote(str(path)), json.dumps(path.as_posix(), ensure_ascii=False)
+    dropped = {reason: pairs for reason, pairs in counts["dropped"].items() if pairs}
+
+    fates = [f"{counts['splits']['train']:,} kept"]
+    fates += [f"{pairs:,} held out as {split}" for split, pairs in counts["held_out"].items()]
+    reasons = ", ".join(f"{pairs:,} {reason}" for reason, pairs in dropped.items())
+    fates.append(f"{sum(dropped.values()):,} dropped" + (f" ({reasons})" if dropped else ""))
+    rows = [("train", f"{counts['read']['train']:,} pairs read: {', '.join(fates)}")]
+    rows += [
+        (split, f"{pairs:,} pairs read, all kept")
+        for split, pairs in counts["read"].items()
+        if split != "train"
+    ]
+
+    sizes = [f"{size:,}" for size in findings["vocab_sizes"]]
+    if manifest.vocabulary[0] == manifest.vocabulary[1]:
+        rows.append(("vocabulary", f"{sizes[0]} tokens for {' and '.join(languages.values())}"))
+    else:
+        rows.append(
+            (
+                "vocabulary",
+                f"{sizes[0]} tokens for {options['src']}, {sizes[1]} for {options['tgt']}",
+            )
+        )
+    if words := findings["words"]:
+        limits = f"--min-freq {options['min_freq']}"
+        limits += f" and --vocab-size {options['vocab_size']}" if options["vocab_size"] else ""
+        cut = " and ".join(f"{words[side]['cut']:,} {languages[side]}" for side in SIDES)
+        rows.append(("", f"{limits} removed {cut} words"))
+    if rates := findings.get("unknown_in_valid"):
+        shares = " and ".join(f"{rates[side]:.2%} of {languages[side]}" for side in SIDES)
+        rows.append(("unknown", f"{shares} tokens in valid"))
+
+    lines = [f"{'Prepared' if manifest.shards else 'Vocabulary in'} {folder}"]
+    lines += [f"  {label:<11} {text}" for label, text in rows]
+    if not manifest.shards:
+        steps = [f"tokenizers = mtprep.load_tokenizers({literal})"]
+    else:
+        lines.append(f"\nSee the lengths:   mtprep stats {folder}")
+        if dropped:
+            lines.append(f"See what went:     mtprep show {folder} --dropped")
+        steps = [
+            f"data = mtprep.load({literal})",
+            'train = data.batches("train", max_tokens=4096)  # ((src, tgt_in), tgt_out)',
+        ]
+    return "\n".join([*lines, "\nIn Python:", *(f"  {step}" for step in ["import mtprep", *steps])])

@@ -1,0 +1,127 @@
+"""Words to ids, and the length filter."""
+
+from collections.abc import Sequence
+from functools import lru_cache, partial
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+
+from mtprep.options import SIDES
+from mtprep.ragged import Ragged
+from mtprep.stages.draft import DraftShard, Run, corpus_words, work_path
+from mtprep.stages.fates import TRAIN, Fates
+from mtprep.store.arrow_files import read_batch, write_batch
+from mtprep.store.manifest import TOKENIZER
+from mtprep.store.shard import token_batch
+from mtprep.tokenizers.tokenizer import Tokenizer
+from mtprep.tokenizers.vocabulary import Vocabulary
+
+RANGE_BYTES = 250_000  # the text of the distinct words that one task tokenizes
+
+
+def word_ranges(run: Run, side: str) -> list[slice]:
+    """The corpus's distinct words, cut into tasks."""
+    words = corpus_words(run.draft, side)
+    step = max(1, len(words) * RANGE_BYTES // max(1, words.nbytes - 8 * len(words)))
+    return [slice(start, start + step) for start in range(0, len(words), step)]
+
+
+def save_word_ids(draft: Path, side: str, ids: Ragged) -> None:
+    narrow = np.uint16 if ids.values.max(initial=0) < 2**16 else np.int32
+    column = ids.with_values(ids.values.astype(narrow)).to_arrow()
+    write_batch(work_path(draft, f"{side}.ids"), pa.record_batch({"ids": column}))
+
+
+def encode_words(run: Run, vocabulary: Vocabulary) -> None:
+    """Give the tokenizers each distinct word once, and save its ids."""
+    for tokenizer in vocabulary:
+        if tokenizer.backend.word_once:
+            ranges = word_ranges(run, tokenizer.side)
+            task = partial(_encode_range, run.draft, tokenizer.side)
+            python = tokenizer.backend.holds_lock and len(ranges) > 1
+            ids = run.workers.map(task, ranges, "Tokenizing distinct words", python)
+            save_word_ids(run.draft, tokenizer.side, Ragged.concatenate(list(ids)))
+
+
+def encode_pairs(run: Run, fates: Fates, vocabulary: Vocabulary) -> None:
+    """Write every shard's ids, and drop the training pairs that turn out too long."""
+    markers = [len(side.markers.start) + len(side.markers.end) for side in vocabulary]
+    task = partial(_encode_shard, fates.names, [run.options.max_len - n for n in markers])
+    _update(run, fates, task, "Encoding")
+
+
+def drop_too_long(run: Run, fates: Fates, markers: Sequence[int]) -> None:
+    """The length filter alone, from the saved ids of each word."""
+    task = partial(_measure_shard, fates.names, [run.options.max_len - n for n in markers])
+    _update(run, fates, task, "Measuring")
+
+
+def _update(run: Run, fates: Fates, task: partial[np.ndarray], label: str) -> None:
+    views = fates.by_shard()
+    results = run.workers.map(task, zip(fates.shards, views, strict=True), label)
+    for view, codes in zip(views, results, strict=True):
+        view[:] = codes
+    fates.check_some_kept()
+
+
+@lru_cache(1)
+def _vocabulary(draft: Path) -> Vocabulary:
+    return Vocabulary.read(draft / TOKENIZER)
+
+
+def _tokenizer(draft: Path, side: str) -> Tokenizer:
+    return getattr(_vocabulary(draft), side)
+
+
+def _encode_range(draft: Path, side: str, part: slice) -> Ragged:
+    return _tokenizer(draft, side).encode_words(corpus_words(draft, side)[part])
+
+
+def _word_ids(shard: DraftShard, side: str) -> Ragged:
+    """The ids of each of the shard's distinct words."""
+    table = Ragged.from_arrow(read_batch(work_path(shard.draft, f"{side}.ids"))["ids"])
+    return table.take(shard.numbers(side))
+
+
+def _encode_shard(
+    names: list[str], room: list[int], task: tuple[DraftShard, np.ndarray]
+) -> np.ndarray:
+    shard, codes = task
+    ids, word_counts = [], []
+    for side in SIDES:
+        tokenizer, text, words = (
+            _tokenizer(shard.draft, side),
+            shard.text()[side],
+            shard.words(side),
+        )
+        if tokenizer.backend.word_once:
+            encoded = tokenizer.encode_split(text, words, _word_ids(shard, side))
+        else:
+            encoded = tokenizer.encode_whole(text)
+        dtype = np.uint16 if tokenizer.vocab_size <= 2**16 else np.int32
+        ids.append(encoded.with_values(encoded.values.astype(dtype, copy=False)))
+        word_counts.append(words.rows.lengths)
+    codes = _filtered(codes, names, [side_ids.lengths for side_ids in ids], room)
+    write_batch(shard.ids_path, token_batch(ids, word_counts, codes, names))
+    return codes
+
+
+def _measure_shard(
+    names: list[str], room: list[int], task: tuple[DraftShard, np.ndarray]
+) -> np.ndarray:
+    shard, codes = task
+    lengths = [shard.words(side).sums(_word_ids(shard, side).lengths) for side in SIDES]
+    return _filtered(codes, names, lengths, room)
+
+
+def _filtered(
+    codes: np.ndarray, names: list[str], lengths: list[np.ndarray], room: list[int]
+) -> np.ndarray:
+    codes = codes.copy()
+    if "empty" in names:  # a foreign tokenizer may find nothing in a side of control characters
+        codes[(codes == TRAIN) & ((lengths[0] == 0) | (lengths[1] == 0))] = names.index("empty")
+    if "too_long" in names:
+        too_long = (lengths[0] > room[0]) | (lengths[1] > room[1])
+        codes[(codes == TRAIN) & too_long] = names.index("too_long")
+    return codes

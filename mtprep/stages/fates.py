@@ -1,0 +1,62 @@
+"""What becomes of each pair: a split, or a reason for dropping it."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from mtprep.errors import Error
+from mtprep.options import SPLITS
+from mtprep.stages.draft import DraftShard
+
+TRAIN = SPLITS.index("train")
+
+
+@dataclass(frozen=True)
+class Fates:
+    """One byte a pair, which the stages change in place."""
+
+    shards: Sequence[DraftShard]
+    names: list[str]  # the splits, then the reasons
+    codes: np.ndarray  # for each pair of each shard, an index into `names`
+
+    @classmethod
+    def as_read(cls, shards: Sequence[DraftShard], reasons: Iterable[str]) -> "Fates":
+        splits = np.array([SPLITS.index(shard.split) for shard in shards], np.int8)
+        return cls(shards, [*SPLITS, *reasons], np.repeat(splits, [s.pairs for s in shards]))
+
+    def by_shard(self) -> list[np.ndarray]:
+        """Views of `codes`."""
+        return np.split(
+            self.codes, np.cumsum([shard.pairs for shard in self.shards[:-1]], dtype=int)
+        )
+
+    def kept(self) -> list[np.ndarray]:
+        """For each shard, a mask of the pairs that are still to be trained on."""
+        return [codes == TRAIN for codes in self.by_shard()]
+
+    def counts(self) -> dict[str, Any]:
+        """The manifest's accounts, in which read = kept + held out + dropped for train."""
+        totals = {split: np.zeros(len(self.names), np.int64) for split in SPLITS}
+        for shard, codes in zip(self.shards, self.by_shard(), strict=True):
+            totals[shard.split] += np.bincount(codes, minlength=len(self.names))
+        of_train = dict(zip(self.names, totals["train"].tolist(), strict=True))
+        everything = dict(zip(self.names, np.sum([*totals.values()], 0).tolist(), strict=True))
+        return {
+            "read": {split: int(totals[split].sum()) for split in SPLITS if totals[split].any()},
+            "splits": {split: everything[split] for split in SPLITS if everything[split]},
+            "held_out": {split: of_train[split] for split in SPLITS[1:] if of_train[split]},
+            "dropped": {reason: of_train[reason] for reason in self.names[len(SPLITS) :]},
+        }
+
+    def check_some_kept(self) -> None:
+        if not (self.codes == TRAIN).any():
+            counts = self.counts()
+            reason, most = max(counts["dropped"].items(), key=lambda item: item[1])
+            remedies = {"too_long": "Raise --max-len.", "malformed": "Check the file's columns."}
+            remedy = remedies.get(reason, f"--rule {reason}=off keeps them.")
+            raise Error(
+                f"No training pair is left after cleaning: {most:,} of {counts['read']['train']:,} "
+                f"were dropped as {reason}. {remedy}"
+            )
