@@ -14,16 +14,16 @@ Pieces = Annotated[bool, typer.Option("--pieces", help="Tokens instead of their 
 def encode(folder: Folder, language: Language, pieces: Pieces = False) -> None:
     """Turn each line of standard input into ids, without markers."""
     from mtprep.store import load_vocabulary
-    from mtprep.tokenizers.streams import encode_stream
+    from mtprep.tokenizers.streams import encode_input
 
     tokenizer = load_vocabulary(folder).of_language(language)
-    encode_stream(tokenizer, sys.stdin.fileno(), sys.stdout.buffer, pieces)
+    encode_input(tokenizer, sys.stdout.buffer, pieces)
 
 
 def decode(folder: Folder, language: Language, pieces: Pieces = False) -> None:
     """Turn each line of ids on standard input back into text."""
     from mtprep.store import load_vocabulary
-    from mtprep.tokenizers.streams import decode_stream
+    from mtprep.tokenizers.streams import decode_input
 
     tokenizer = load_vocabulary(folder).of_language(language)
-    decode_stream(tokenizer, sys.stdin.fileno(), sys.stdout.buffer, pieces)
+    decode_input(tokenizer, sys.stdout.buffer, pieces)

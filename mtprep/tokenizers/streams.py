@@ -1,0 +1,99 @@
+"""Encode and decode standard input: in large blocks from a file, a line at a time from a person."""
+
+import os
+import queue
+import threading
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from pathlib import Path
+from typing import BinaryIO
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from mtprep.errors import Error
+from mtprep.ragged import Ragged
+from mtprep.sources.files import File
+from mtprep.sources.lines import read_lines
+from mtprep.tokenizers.tokenizer import FEW, Tokenizer
+from mtprep.workers import usable_cores
+
+READ_BYTES = 1 << 20
+BLOCK_BYTES = 16 << 20
+
+
+class _StandardInput(File):
+    def chunks(self) -> Iterator[bytes]:
+        """Whatever has arrived, as soon as there is anything."""
+        arrived: queue.Queue[bytes | OSError] = queue.Queue(64)
+
+        def read() -> None:
+            try:
+                while chunk := os.read(0, READ_BYTES):
+                    arrived.put(chunk)
+                arrived.put(b"")
+            except OSError as error:
+                arrived.put(error)
+
+        threading.Thread(target=read, daemon=True).start()
+        block = bytearray()
+        while True:
+            chunk = arrived.get()
+            if isinstance(chunk, OSError):
+                raise chunk
+            block += chunk
+            if block and (arrived.empty() or len(block) >= BLOCK_BYTES - READ_BYTES):
+                yield bytes(block)
+                block.clear()
+            if not chunk:
+                return
+
+
+def spelled(ids: Ragged, names: pa.Array) -> pa.Array:
+    """Each row as the names of its ids, with spaces between them."""
+    tokens = pa.LargeListArray.from_arrays(ids.offsets.astype(np.int64), names.take(ids.values))
+    return pc.binary_join(tokens, pa.scalar(" ", names.type))
+
+
+def encode_input(tokenizer: Tokenizer, output: BinaryIO, as_pieces: bool) -> None:
+    numbers = map(str, range(tokenizer.vocab_size))
+    names = pa.array(tokenizer.pieces if as_pieces else numbers, pa.large_string())
+    _answer(lambda lines, _: spelled(tokenizer.encode_arrow(lines), names).to_pylist(), output)
+
+
+def decode_input(tokenizer: Tokenizer, output: BinaryIO, as_pieces: bool) -> None:
+    names = tokenizer.pieces if as_pieces else map(str, range(tokenizer.vocab_size))
+    ids = {name: id_ for id_, name in enumerate(names)}
+    rule = "a token of this vocabulary" if as_pieces else f"an id from 0 to {len(ids) - 1}"
+
+    def parse(number: int, line: str) -> list[int]:
+        try:
+            return [ids[name] for name in line.split()]
+        except KeyError as error:
+            hint = "" if as_pieces else " For tokens, add --pieces."
+            raise Error(f"Line {number:,}: {error.args[0][:50]!r} is not {rule}.{hint}") from None
+
+    def decode(lines: pa.Array, first: int) -> list[str]:
+        rows = [parse(number, line) for number, line in enumerate(lines.to_pylist(), first)]
+        # A model can emit the byte of a line break, which would shift every later line.
+        return [text.replace("\n", " ").replace("\r", " ") for text in tokenizer.decode(rows)]
+
+    _answer(decode, output)
+
+
+def _answer(convert: Callable[[pa.Array, int], list[str]], output: BinaryIO) -> None:
+    """Write a line for each line of input. `convert` also gets the number of its first line."""
+
+    def answers(lines: pa.Array, first: int, step: int, start: int) -> bytes:
+        return "\n".join([*convert(lines[start : start + step], first + start), ""]).encode()
+
+    cores, first = usable_cores(), 1
+    with ThreadPoolExecutor(cores) as threads:
+        for lines in read_lines(_StandardInput(Path("-"), "standard input"), None):
+            step = max(FEW, -(-len(lines) // cores))
+            starts = range(0, len(lines), step)
+            output.writelines(threads.map(partial(answers, lines, first, step), starts))
+            output.flush()
+            first += len(lines)
