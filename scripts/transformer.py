@@ -206,3 +206,24 @@ class MaskedLoss(keras.losses.Loss):
             return tf.reduce_sum(each * weights), gradient
 
         return loss(tf.reshape(logits, [-1, size]))
+
+
+class Translator(tf.Module):
+    """Strings to their translations, as one graph that `tf.saved_model.save` can export."""
+
+    def __init__(self, tokenizers: Any, model: Transformer, start: Sequence[int], end: int) -> None:
+        super().__init__()
+        self.tokenizers = tokenizers
+        # Only the weights are tracked: the model would bring its optimizer into the export.
+        self.weights = [weight.value for weight in model.weights]
+        self.greedy = tf.function(
+            lambda src: model.greedy(src, start, end),
+            input_signature=[tf.TensorSpec([None, None], tf.int64)],
+            autograph=False,
+        )
+
+    @tf.function(input_signature=[tf.TensorSpec(None, tf.string)], autograph=False)
+    def __call__(self, sentences: tf.Tensor) -> tf.Tensor:
+        """A string for a string, and a vector for a vector."""
+        src = self.tokenizers.src.tokenize(tf.reshape(sentences, [-1])).to_tensor()
+        return tf.reshape(self.tokenizers.tgt.detokenize(self.greedy(src)), tf.shape(sentences))

@@ -1,0 +1,205 @@
+"""Batches straight from a `tf.data.Dataset` of text, for pairs that were not prepared."""
+
+from dataclasses import dataclass
+from typing import Any, Literal
+
+import numpy as np
+import tensorflow as tf
+
+from mtprep.batching.buckets import bucket_rows, bucket_widths
+from mtprep.batching.cuts import full_cuts
+from mtprep.batching.options import PlanOptions, whole_number
+from mtprep.console import say
+from mtprep.errors import Error
+from mtprep.frameworks.tf_batches import sees_accelerator
+from mtprep.sources.tf_dataset import text_pairs
+
+CHUNK = 32_768  # pairs tokenized at once: the more, the fewer times each word is looked up
+SAMPLE = 8_192  # pairs to whose lengths the buckets are fitted
+DENSE_ROWS = 512  # pairs that travel padded to one width on their way to the buckets
+BUCKETS = 40
+AUTO_SHAPES = 12
+
+
+def make_batches(
+    text_dataset: Any,
+    tokenizers: Any,
+    *,
+    max_len: int = 100,
+    batch_size: int | None = None,
+    max_tokens: int | None = None,
+    training: bool = True,
+    seed: int = 0,
+    shuffle_buffer: int = 250_000,
+    source_markers: bool = True,
+    shapes: int | Literal["auto"] | None = "auto",
+) -> Any:
+    """A `tf.data.Dataset` of `((src, tgt_in), tgt_out)`: int64, padded on the right with 0.
+
+    `text_dataset` holds `(source, target)` pairs or dicts by language, and `tokenizers` is what
+    `load_tokenizers` returns. Pairs with an empty side, or one of over `max_len` ids, are
+    dropped, and each pass has a new order. `training=False` keeps every pair and the order.
+    """
+    if not isinstance(text_dataset, tf.data.Dataset):
+        raise Error(
+            "make_batches takes one tf.data.Dataset, such as a split from tfds.load, not a "
+            f"{type(text_dataset).__name__}. For any other source, use mtprep.prepare."
+        )
+    if not hasattr(tokenizers, "get_languages"):
+        raise Error("tokenizers must come from mtprep.load_tokenizers or data.tf_tokenizers.")
+    if shapes == "auto" and (shapes := AUTO_SHAPES if sees_accelerator() else None):
+        say(f"Batches come in {shapes} shapes, since XLA compiles each. shapes=None lifts that.")
+    options = PlanOptions(max_tokens, batch_size, shapes=shapes, seed=seed)
+    max_len = whole_number("max_len", max_len, 3)
+    if training and options.max_tokens and options.max_tokens < max_len:
+        raise Error(f"max_tokens must be at least max_len, which is {max_len}, not {max_tokens}.")
+    src, tgt = (code.decode() for code in tokenizers.get_languages().numpy())
+    pairs = text_pairs(text_dataset, (src, tgt))
+    encoder = _Encoder(tokenizers, source_markers, max_len if training else None)
+    buckets = _fitted(pairs, encoder, options) if training or shapes else None
+    if training and buckets:
+        pairs = pairs.shuffle(whole_number("shuffle_buffer", shuffle_buffer, 1), seed)
+        padded = _bucketed(pairs.batch(CHUNK).map(encoder, num_parallel_calls=2), buckets)
+    else:
+        chunk = CHUNK + -CHUNK % (options.batch_size or 1)
+        padded = _in_order(pairs.batch(chunk).map(encoder), buckets, options)
+    filler = encoder.filler()
+    batches = padded.map(lambda *ids: _shifted(*ids, buckets if shapes else None, filler))
+    return batches.prefetch(tf.data.AUTOTUNE)
+
+
+@dataclass(frozen=True)
+class _Encoder:
+    """Vectors of text to ragged `src` and unshifted `tgt`, and the width that each pair needs."""
+
+    tokenizers: Any
+    source_markers: bool
+    max_len: int | None  # None keeps every pair
+
+    def __call__(self, src_text: tf.Tensor, tgt_text: tf.Tensor) -> tuple[Any, Any, tf.Tensor]:
+        source, target = self.tokenizers.src, self.tokenizers.tgt
+        src = (source.tokenize if self.source_markers else source.encode)(src_text)
+        tgt = target.tokenize(tgt_text)
+        widths = tf.maximum(src.row_lengths(), tgt.row_lengths() - 1)
+        if self.max_len is None:
+            return src, tgt, widths
+        src_markers, tgt_markers = (len(markers) for markers in self._markers)
+        src_length = src.row_lengths() + (0 if self.source_markers else src_markers)
+        fits = tf.maximum(src_length, tgt.row_lengths()) <= self.max_len
+        kept = tf.where(fits & (src_length > src_markers) & (tgt.row_lengths() > tgt_markers))[:, 0]
+        return tf.gather(src, kept), tf.gather(tgt, kept), tf.gather(widths, kept)
+
+    @property
+    def _markers(self) -> list[list[int]]:
+        with tf.init_scope():
+            sides = self.tokenizers.src, self.tokenizers.tgt
+            return [side.tokenize(tf.constant([""])).to_list()[0] for side in sides]
+
+    def filler(self) -> tuple[int, int]:
+        """The one id on each side of a row that only fills a batch up."""
+        src, tgt = self._markers
+        return (src or tgt)[0], tgt[0]
+
+
+@dataclass(frozen=True)
+class _Buckets:
+    widths: np.ndarray  # ascending
+    rows: np.ndarray
+
+    def of(self, widths: tf.Tensor) -> tf.Tensor:
+        """Each pair's bucket. One that is wider than all of them goes to the last."""
+        return tf.searchsorted(self.widths[:-1], widths, out_type=tf.int64)
+
+
+def _capacity(widths: np.ndarray, options: PlanOptions) -> np.ndarray:
+    """The most rows that a batch of each width may have."""
+    if options.max_tokens is None:
+        return np.full(len(widths), options.batch_size, np.int64)
+    return bucket_rows(np.maximum(widths, 1), options.max_tokens)
+
+
+def _fitted(pairs: Any, encoder: _Encoder, options: PlanOptions) -> _Buckets:
+    sample = next(iter(pairs.batch(SAMPLE).take(1)), None)
+    if sample is None:
+        raise Error("The tf.data.Dataset has no pairs.")
+    read, widths = len(sample[0]), encoder(*sample)[2].numpy()
+    if len(widths) < 0.9 * read:
+        lost = f"{read - len(widths):,} of the first {read:,} pairs have a side that is empty or "
+        lost += f"longer than max_len={encoder.max_len}"
+        if not len(widths) and read < SAMPLE:
+            raise Error(f"Nothing is left to train on: {lost}.")
+        say(f"{lost}. Such pairs are left out.")
+    longest = encoder.max_len or int(widths.max())
+    count = options.shapes or BUCKETS
+    if read == SAMPLE:
+        # The first pairs may be the shortest, so no range of lengths goes without a bucket.
+        widths = np.append(widths, np.geomspace(1, longest, 4 * BUCKETS).astype(np.int64))
+    else:  # the last batch of each bucket is short, and a small corpus must not be all of those
+        count = min(count, int((1 / _capacity(widths, options)).sum()) // 3 + 1)
+        longest = int(widths.max())
+    fitted = np.union1d(bucket_widths(widths, count, longest), encoder.max_len or longest)
+    return _Buckets(fitted, _capacity(fitted, options))
+
+
+def _bucketed(chunks: Any, buckets: _Buckets) -> Any:
+    """Each bucket gives a batch when it is full, so every pass has the same number of them."""
+
+    def singly(src: Any, tgt: Any, widths: tf.Tensor) -> Any:
+        # Ragged rows cost ten times as much to take apart as dense ones.
+        def dense(first: tf.Tensor) -> tuple[tf.Tensor, ...]:
+            rows = slice(first, first + DENSE_ROWS)
+            return buckets.of(widths[rows]), src[rows].to_tensor(), tgt[rows].to_tensor()
+
+        return tf.data.Dataset.range(0, src.nrows(), DENSE_ROWS).map(dense).unbatch()
+
+    def rows(bucket: tf.Tensor) -> tf.Tensor:
+        return tf.gather(buckets.rows, bucket)
+
+    batches = chunks.flat_map(singly).group_by_window(
+        key_func=lambda bucket, src, tgt: bucket,
+        reduce_func=lambda bucket, window: window.padded_batch(rows(bucket)),
+        window_size_func=rows,
+    )
+    return batches.map(lambda _, src, tgt: (_trimmed(src), _trimmed(tgt)))
+
+
+def _trimmed(ids: tf.Tensor) -> tf.Tensor:
+    return ids[:, : tf.math.count_nonzero(tf.reduce_max(ids, axis=0))]
+
+
+def _in_order(chunks: Any, buckets: _Buckets | None, options: PlanOptions) -> Any:
+    def cut(widths: np.ndarray) -> np.ndarray:
+        return full_cuts(_capacity(widths, options)).astype(np.int64)
+
+    def batches(src: Any, tgt: Any, widths: tf.Tensor) -> Any:
+        if buckets:
+            widths = tf.maximum(widths, tf.gather(buckets.widths, buckets.of(widths)))
+        cuts = tf.reshape(tf.numpy_function(cut, [widths], tf.int64, stateful=False), [-1])
+        spans = tf.data.Dataset.from_tensor_slices((cuts[:-1], cuts[1:]))
+        return spans.map(
+            lambda first, end: (src[first:end].to_tensor(), tgt[first:end].to_tensor())
+        )
+
+    return chunks.flat_map(batches)
+
+
+def _shifted(
+    src: tf.Tensor, tgt: tf.Tensor, fixed: _Buckets | None, filler: tuple[int, int]
+) -> tuple[tuple[tf.Tensor, tf.Tensor], tf.Tensor]:
+    tgt_out = tgt[:, 1:]
+    tgt_in = tf.where(tgt_out != 0, tgt[:, :-1], tf.zeros([], tf.int64))
+    if fixed is None:
+        return (src, tgt_in), tgt_out
+    widest = tf.maximum(tf.shape(src, tf.int64)[1], tf.shape(tgt_in, tf.int64)[1])
+    bucket = fixed.of(widest[None])[0]
+    width = tf.maximum(widest, tf.gather(fixed.widths, bucket))
+    real = tf.shape(src, tf.int64)[0]
+    # A pair that is longer than any in the sample keeps a shape of its own.
+    spare = (tf.gather(fixed.rows, bucket) - real) * tf.cast(widest <= fixed.widths[-1], tf.int64)
+
+    def filled(ids: tf.Tensor, first: int) -> tf.Tensor:
+        wide = tf.pad(ids, [[0, 0], [0, width - tf.shape(ids, tf.int64)[1]]])
+        row = tf.one_hot(0, tf.cast(width, tf.int32), dtype=tf.int64) * first
+        return tf.concat([wide, tf.tile(row[None], [spare, 1])], axis=0)
+
+    return (filled(src, filler[0]), filled(tgt_in, filler[1])), filled(tgt_out, 0)

@@ -1,0 +1,188 @@
+"""Train a Transformer on a prepared folder, score its test split and export a SavedModel.
+
+    python scripts/train_transformer.py data/multi30k -o runs/multi30k
+
+The same command goes on from the last checkpoint, with exactly the batches that were still due.
+"""
+
+import argparse
+import json
+import os
+import sys
+from pathlib import Path
+from typing import Any
+
+os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "2")
+
+import keras
+import sacrebleu
+import tensorflow as tf
+from transformer import MaskedLoss, Transformer, Translator
+
+import mtprep
+
+MOST_WARMUP = 4000  # steps; a shorter run warms up for an eighth of its length
+CHECKPOINT = "checkpoint.weights.h5"
+
+
+def parse(arguments: list[str] | None) -> argparse.Namespace:
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
+    parser.add_argument("data", type=Path, help="a folder that `mtprep prepare` wrote")
+    parser.add_argument("-o", "--out", type=Path, help="default: runs/ and the folder's name")
+    for flag, default, meaning in [
+        ("--epochs", 8, "passes over the training pairs"),
+        ("--max-tokens", 1024, "the size of a batch"),
+        ("--layers", 3, "in the encoder, and in the decoder"),
+        ("--d-model", 128, "the model's width"),
+        ("--heads", 4, "attention heads"),
+        ("--dff", 512, "the feed-forward layers' width"),
+        ("--dropout", 0.1, "dropout rate"),
+        ("--label-smoothing", 0.1, "the share of probability spread over all tokens"),
+        ("--learning-rate", 0.003, "the peak, between warm-up and cosine decay"),
+        ("--seed", 0, "for weights, dropout and batches"),
+        ("--save-every", 500, "steps between checkpoints"),
+    ]:
+        explained = f"{meaning} (default: {default})"
+        parser.add_argument(flag, type=type(default), default=default, help=explained, metavar="N")
+    parser.add_argument("--stop-at", type=int, metavar="STEP", help="save and stop at this step")
+    options = parser.parse_args(arguments)
+    for name, value in vars(options).items():
+        if isinstance(value, float) and not 0 <= value < 1:
+            parser.error(f"--{name.replace('_', '-')} must be at least 0 and below 1, not {value}")
+        if isinstance(value, int) and value < (least := int(name != "seed")):
+            parser.error(f"--{name.replace('_', '-')} must be at least {least}, not {value}")
+    if options.d_model % 2 or options.d_model % options.heads:
+        parser.error(f"--d-model must be even and a multiple of --heads, not {options.d_model}")
+    options.out = options.out or Path("runs", options.data.resolve().name)
+    return options
+
+
+def build(data: Any, options: argparse.Namespace, steps: int) -> Transformer:
+    """The compiled model, with a schedule for this many steps."""
+    keras.utils.set_random_seed(options.seed)
+    model = Transformer(
+        num_layers=options.layers,
+        d_model=options.d_model,
+        num_heads=options.heads,
+        dff=options.dff,
+        input_vocab_size=data.src_tokenizer.vocab_size,
+        target_vocab_size=data.tgt_tokenizer.vocab_size,
+        dropout_rate=options.dropout,
+        shared_vocab=data.src_tokenizer.pieces == data.tgt_tokenizer.pieces,
+    )
+    warmup = min(steps // 8, MOST_WARMUP)
+    schedule = keras.optimizers.schedules.CosineDecay(
+        0.0, steps - warmup, warmup_target=options.learning_rate, warmup_steps=warmup
+    )
+    optimizer = keras.optimizers.Adam(schedule, beta_2=0.98, epsilon=1e-9)
+    model.compile(optimizer, loss=MaskedLoss(options.label_smoothing))
+    optimizer.build(model.trainable_variables)  # so that a checkpoint can fill it
+    return model
+
+
+class Checkpoints(keras.callbacks.Callback):
+    """Saves the weights and the optimizer every so often, and stops the run at its last step."""
+
+    def __init__(self, path: Path, every: int, step: int, last: int) -> None:
+        super().__init__()
+        self.path, self.every, self.step, self.last = path, every, step, last
+
+    def on_train_batch_end(self, batch: int, logs: Any = None) -> None:
+        self.step += 1
+        self.model.stop_training = self.step >= self.last
+        if self.model.stop_training or self.step % self.every == 0:
+            unfinished = self.path.with_name(f"unfinished.{self.path.name}")
+            self.model.save_weights(unfinished)
+            unfinished.replace(self.path)  # a kill while saving leaves the earlier one whole
+
+
+def train(
+    model: Transformer, data: Any, options: argparse.Namespace, last: int, **batching: Any
+) -> None:
+    """Train up to step `last`, from the checkpoint if there is one."""
+    checkpoint = options.out / CHECKPOINT
+    if checkpoint.exists():
+        model.load_weights(checkpoint)
+    step = int(model.optimizer.iterations)
+    if step:
+        print(f"Going on from step {step:,} in {checkpoint}", file=sys.stderr)
+    if step >= last:
+        return
+    # The optimizer's step count is all that the input pipeline needs to resume.
+    batches = data.batches("train", start_step=step, **batching)
+    model.fit(
+        batches,
+        epochs=-((step - last) // len(batches)),
+        validation_data=data.batches("valid") if data.splits.get("valid") else None,
+        callbacks=[Checkpoints(checkpoint, options.save_every, step, last)],
+        shuffle=False,
+        verbose=1 if sys.stdout.isatty() else 2,
+    )
+
+
+def settle(data: Any, options: argparse.Namespace) -> dict[str, Any]:
+    """The options for `data.batches`. A run keeps its first settings, or it would not be one run."""
+    free = "data", "out", "save_every", "stop_at"
+    settings = {name: value for name, value in vars(options).items() if name not in free}
+    settings["vocabulary"] = [data.src_tokenizer.fingerprint, data.tgt_tokenizer.fingerprint]
+    settings["pairs"] = data.splits.get("train")
+    path = options.out / "settings.json"
+    if (options.out / CHECKPOINT).exists() and path.exists():
+        first = json.loads(path.read_text())
+        if changed := [name for name in settings if settings[name] != first.get(name)]:
+            raise mtprep.Error(
+                f"{options.out} holds a run that differs in {', '.join(changed)}: see {path}. "
+                "Use its settings to go on with it, or give another folder with -o."
+            )
+    else:
+        options.out.mkdir(parents=True, exist_ok=True)
+        path.write_text(json.dumps(settings, indent=1))
+    return {"max_tokens": options.max_tokens, "seed": options.seed}
+
+
+def score(translator: Translator, data: Any, out: Path) -> None:
+    """Print cased sacreBLEU of the detokenized output against the references as they were read."""
+    references = [reference for _, reference in data.text("test")]
+    outputs = [""] * len(references)
+    for src, indices in data.inference_batches("test", max_tokens=2048, shapes=None):
+        texts = data.tgt_tokenizer.decode(translator.greedy(src).numpy())
+        for index, text in zip(indices, texts, strict=True):
+            outputs[index] = " ".join(text.split())
+    path = out / f"test.{data.options.tgt}"
+    path.write_text("".join(f"{line}\n" for line in outputs), encoding="utf-8")
+    bleu = sacrebleu.BLEU(trg_lang=data.options.tgt if data.options.tgt == "zh" else "")
+    print(bleu.corpus_score(outputs, [references]).format(signature=str(bleu.get_signature())))
+
+
+def main(arguments: list[str] | None = None) -> None:
+    options = parse(arguments)
+    data = mtprep.load(options.data)
+    batching = settle(data, options)
+    steps = options.epochs * data.plan("train", **batching).steps
+    model = build(data, options, steps)
+    train(model, data, options, min(options.stop_at or steps, steps), **batching)
+    if int(model.optimizer.iterations) < steps:
+        print(f"Stopped at step {int(model.optimizer.iterations):,} of {steps:,}.", file=sys.stderr)
+        return
+    markers = data.tgt_tokenizer.markers
+    translator = Translator(data.tf_tokenizers(), model, markers.start, markers.end[0])
+    if data.splits.get("test"):
+        score(translator, data, options.out)
+    else:
+        print("There is no test split to score. See `mtprep prepare --test`.", file=sys.stderr)
+    try:
+        tf.saved_model.save(translator, options.out / "translator")
+        print(f"Exported {options.out / 'translator'}", file=sys.stderr)
+    except mtprep.Error as error:
+        print(error, file=sys.stderr)
+
+
+if __name__ == "__main__":
+    try:
+        main()
+    except (mtprep.Error, OSError) as error:
+        sys.exit(str(error))
+    except KeyboardInterrupt:
+        sys.exit("Interrupted. The same command goes on from the last checkpoint.")

@@ -1,0 +1,69 @@
+import importlib
+import subprocess
+import sys
+
+import h5py
+import numpy as np
+import pytest
+
+import mtprep
+
+PAIRS = [
+    ("Der Hund schläft im Garten.", "The dog sleeps in the garden."),
+    ("Eine Katze trinkt gern Milch.", "A cat likes to drink milk."),
+    ("Wir lesen heute ein Buch!", "We read a book today!"),
+    ("Wo ist der Bahnhof?", "Where is the station?"),
+]
+TINY = ["--layers", "1", "--d-model", "32", "--heads", "2", "--dff", "64"]
+
+
+@pytest.fixture(scope="module")
+def script(root):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.syspath_prepend(root / "scripts")
+        return importlib.import_module("train_transformer")
+
+
+def prepared(out, **options):
+    source = {"train": PAIRS * 10, "test": PAIRS}
+    return mtprep.prepare(source, src="de", tgt="en", out=out, clean="none", quiet=True, **options)
+
+
+def test_it_memorises_scores_and_exports_a_model_that_takes_strings(script, tmp_path, capsys):
+    data, out = prepared(tmp_path / "data"), tmp_path / "run"
+    options = ["--epochs", "30", "--max-tokens", "64", "--learning-rate", "0.01"]
+    script.main([str(data.path), "-o", str(out), *TINY, *options])
+    assert "case:mixed|eff:no|tok:13a" in (printed := capsys.readouterr().out)
+    assert "= 100.00 " in printed
+    assert (out / "test.en").read_text().splitlines() == [en for _, en in PAIRS]
+    code = f"""
+import sys, tensorflow as tf, tensorflow_text
+translate = tf.saved_model.load(sys.argv[1])
+assert translate({PAIRS[3][0]!a}).numpy() == {PAIRS[3][1].encode()}
+assert translate({[de for de, _ in PAIRS]!a}).numpy().tolist() == {[en.encode() for _, en in PAIRS]}
+"""
+    subprocess.run([sys.executable, "-c", code, out / "translator"], check=True)
+
+
+def test_a_resumed_run_ends_with_the_weights_of_an_unbroken_one(script, tmp_path, capsys):
+    data = prepared(tmp_path / "data", tokenizer="spacy")
+
+    def run(name, *more):
+        options = ["--epochs", "3", "--max-tokens", "48", *more]
+        script.main([str(data.path), "-o", str(tmp_path / name), *TINY, *options])
+        with h5py.File(tmp_path / name / script.CHECKPOINT) as saved:
+            saved.visit((names := []).append)
+            return {n: saved[n][()] for n in names if isinstance(saved[n], h5py.Dataset)}
+
+    unbroken = run("unbroken")
+    assert "cannot be exported: spaCy" in capsys.readouterr().err
+    steps = data.plan("train", max_tokens=48).steps
+    stopped = run("resumed", "--stop-at", str(steps + 2))
+    resumed = run("resumed")
+    assert f"Going on from step {steps + 2}" in capsys.readouterr().err
+    assert not np.allclose(stopped["vars/0"], unbroken["vars/0"], atol=1e-4)
+    for name in unbroken:
+        if "metrics" not in name:
+            np.testing.assert_allclose(resumed[name], unbroken[name], atol=1e-5, err_msg=name)
+    with pytest.raises(mtprep.Error, match="differs in seed"):
+        run("resumed", "--seed", "1")

@@ -1,0 +1,124 @@
+import subprocess
+import sys
+
+import pytest
+import tensorflow_datasets as tfds
+
+import mtprep
+from mtprep.options import Options
+from mtprep.sources import tfds_downloads, tfds_records
+from mtprep.sources.tfds import IWSLT, NAMES, is_name
+
+PAIRS = [(f"Frase {n} é", f"Sentence {n}") for n in range(12)]
+PT, EN = ("".join(f"{line}\n" for line in side) for side in zip(*PAIRS, strict=True))
+
+
+def addresses(builder):
+    return tfds_downloads.addresses(builder, tfds_downloads.for_builder(builder))
+
+
+@pytest.fixture
+def by_hand(vouch, manual_dir):
+    """Put these contents in the manual folder, as the files that the real builder asks for."""
+
+    def by_hand(name, *contents):
+        builder = tfds.builder(name)
+        for url, content in zip(addresses(builder), contents, strict=True):
+            if builder.url_infos:  # TFDS has no checksum for MTNT
+                vouch(builder.name, url, content)
+            (manual_dir / url.rpartition("/")[2]).write_bytes(content)
+
+    return by_hand
+
+
+def read(source, src, tgt, split="train"):
+    return sorted(mtprep.read_pairs(source, src=src, tgt=tgt, split=split))
+
+
+def test_the_tutorials_own_data_set(by_hand, tgz):
+    members = {
+        f"datasets/pt_to_en/{code}.{split}": text
+        for code, text in [("pt", PT), ("en", EN)]
+        for split in ("train", "dev", "test")
+    }
+    by_hand("ted_hrlr_translate/pt_to_en", tgz(members))
+    assert read("ted_hrlr_translate/pt_to_en", "pt", "en", "valid") == sorted(PAIRS)
+    assert read("tfds:ted_hrlr_translate", "en", "pt") == sorted(pair[::-1] for pair in PAIRS)
+
+
+def test_ted_multi_gives_the_rows_that_have_both_languages(by_hand, tgz):
+    rows = [f"talk\t{en}\tSatz\t{pt}" for pt, en in PAIRS] + ["talk\tNo Portuguese\tSatz\t__NULL__"]
+    table = "\n".join(["talk_name\ten\tde\tpt", *rows])
+    members = {f"all_talks_{split}.tsv": table for split in ("train", "dev", "test")}
+    by_hand("ted_multi_translate", tgz(members))
+    assert read("ted_multi_translate", "pt", "en") == sorted(PAIRS)
+
+
+def test_tatoeba_loses_its_line_ends(by_hand):
+    by_hand("tatoeba/tatoeba_pt", PT.encode(), EN.encode())
+    assert read("tatoeba/tatoeba_pt", "pt", "en") == sorted(PAIRS)
+
+
+def test_mtnt_in_the_other_direction(by_hand, tgz):
+    table = "".join(f"{n}\t{fr}\t{en}\n" for n, (fr, en) in enumerate(PAIRS))
+    splits = "train", "valid", "test"
+    by_hand("mtnt/fr-en", tgz({f"MTNT/{split}/{split}.fr-en.tsv": table for split in splits}))
+    assert read("mtnt/fr-en", "en", "fr", "valid") == sorted(pair[::-1] for pair in PAIRS)
+
+
+@pytest.mark.parametrize("name", [name for name in NAMES if name != IWSLT])
+def test_every_name_is_tfds_own_and_every_config_is_recognised(name):
+    configs = tfds.builder_cls(name).builder_configs
+    assert all(map(is_name, [f"{name}/{config}" for config in configs] or [name]))
+
+
+@pytest.mark.parametrize(
+    ("name", "config", "languages"),
+    [
+        ("para_crawl", "ende", ("de", "en")),
+        ("opus", "medical", ("de", "en")),
+        ("flores", "neen", ("en", "ne")),
+        ("bucc", "bucc_de", ("de", "en")),
+        ("wmt19_translate", "de-en", ("en", "de")),
+    ],
+)
+def test_the_size_of_each_download_is_known_beforehand(name, config, languages):
+    builder = tfds_records.builder_of(name, config, None, Options(*languages))
+    known = tfds_downloads.for_builder(builder).known
+    assert min(known[url].size for url in addresses(builder)) > 1000
+
+
+def test_wmt14_is_four_archives_of_the_size_in_tfds_catalogue():
+    builder = tfds.builder("wmt14_translate/de-en")
+    known = tfds_downloads.for_builder(builder).known
+    sizes = [known[url].size for url in set(addresses(builder))]
+    assert (len(sizes), str(tfds.core.utils.Size(sum(sizes)))) == (4, "1.58 GiB")
+
+
+@pytest.mark.parametrize(
+    ("source", "src", "message"),
+    [
+        ("wmt14_translate/en-de", "de", "no config en-de. It has cs-en, de-en.*both directions"),
+        ("wmt14_translate/de-en", "fr", "Cannot find fr and en in wmt14_translate/de-en"),
+        ("wmt14_translate", "ja", "wmt14_translate/CONFIG"),
+        ("wmt14_translate/de-en:9.0.0", "de", "9.0.0"),
+        ("wmt14_translate/cs-en", "cs", "manually download"),
+        ("tfds:no_such_set", "de", "no data set called no_such_set"),
+        ("tfds:mnist", "de", "Cannot find de and en in mnist"),
+        ("iwslt2017/de-fr", "de", "no config de-fr"),
+        ("iwslt2017/de-en", "fr", "Cannot find fr and en"),
+    ],
+)
+def test_a_mistake_is_named_before_any_download(source, src, message):
+    with pytest.raises(mtprep.Error, match=message):
+        read(source, src, "en")
+
+
+def test_a_mistyped_path_is_no_name_and_imports_no_tensorflow():
+    code = """
+import sys
+from mtprep.sources.tfds import is_name
+assert not any(map(is_name, ["corpus/train", "opus", "opus/train", "data/iwslt2017", "flores/dev"]))
+assert not {"tensorflow", "tensorflow_datasets"} & set(sys.modules)
+"""
+    subprocess.run([sys.executable, "-c", code], check=True)
