@@ -7,7 +7,6 @@ from mtprep.errors import Error
 from mtprep.options import SIDES, Options
 from mtprep.store import load_vocabulary
 from mtprep.store.manifest import NAME
-from mtprep.tokenizers.backend import Backend
 from mtprep.tokenizers.sentencepiece import SentencePiece
 from mtprep.tokenizers.vocabulary import Vocabulary
 from mtprep.tokenizers.word_list import WordList, splitters
@@ -18,7 +17,6 @@ SUBWORDS = ("sentencepiece", "unigram")
 def given_vocabulary(options: Options) -> Vocabulary | None:
     """The vocabulary that the user brings, or None if one is to be built."""
     name = options.tokenizer
-    backend: Backend
     if name.startswith("hf:") or name.endswith(".model"):
         if options.vocab:
             raise Error(f"Give --vocab or --tokenizer {name}, not both: each is a vocabulary.")
@@ -32,13 +30,14 @@ def given_vocabulary(options: Options) -> Vocabulary | None:
     elif name.startswith("hf:"):
         from mtprep.tokenizers.huggingface import HuggingFace
 
-        backend = HuggingFace.named(name.removeprefix("hf:"))
-        vocabulary = Vocabulary.of(backend, backend, options)
+        vocabulary = Vocabulary.of(*HuggingFace.named(name.removeprefix("hf:")), options)
     elif name.endswith(".model"):
         backend = SentencePiece.read(Path(name).expanduser())
         vocabulary = Vocabulary.of(backend, backend, options)
     else:
         return None
+    for tokenizer in vocabulary:
+        tokenizer.markers  # noqa: B018 (a language that the model lacks is refused before any work)
     if missing := [tag for tag in options.tags if tag not in vocabulary.src.pieces]:
         raise Error(f"The vocabulary has no tag {missing[0]}. Tags are reserved when it is built.")
     return vocabulary

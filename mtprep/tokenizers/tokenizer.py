@@ -99,7 +99,8 @@ class Tokenizer:
             skipped = own.not_in_labels if own.start else 1
             own = replace(own, start=start, end=end, not_in_labels=skipped)
         specials = self.backend.specials
-        model_pad = next((id_ for id_ in (specials.pad, specials.eos) if id_ is not None), 0)
+        pads = (specials.pad, own.model_pad or None, specials.eos, 0)
+        model_pad = next(id_ for id_ in pads if id_ is not None)
         return replace(
             own,
             start=tuple(map(self._ours, own.start)),
