@@ -2,6 +2,8 @@
 
 import json
 import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -20,27 +22,83 @@ def stats(
     html: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Write a page that opens offline.")
     ] = None,
+    max_tokens: Annotated[
+        int | None, typer.Option(metavar="N", min=1, help="The forecast's budget.  [default: 4096]")
+    ] = None,
+    batch_size: Annotated[
+        int, typer.Option(metavar="N", min=1, help="The forecast's plain padded_batch.")
+    ] = 32,
     **options: Any,
 ) -> None:
-    """Report on lengths, vocabulary, padding and cleaning. SOURCE may be a prepared folder."""
+    """Report on lengths, vocabulary, padding and cleaning, for a prepared folder or a source."""
+    from mtprep.reports.statistics import statistics
+
+    if html and (html.is_dir() or not html.parent.is_dir()):
+        raise mtprep.Error(f"--html must name a file in a folder that exists, not {html}.")
     with silenced(options.pop("quiet", False)):
-        if html and (html.is_dir() or not html.parent.is_dir()):
-            raise mtprep.Error(f"--html {html} must name a file in a folder that exists.")
-        numbers = _statistics(sources or [], options)
+        with _corpus(sources or [], options) as data:
+            numbers = statistics(
+                data.contents,
+                max_tokens=max_tokens,
+                batch_size=batch_size,
+                workers=options.get("workers"),
+            )
+            del data  # Windows cannot remove files that are mapped
         if html:
             from mtprep.reports.page import page
 
             html.write_text(page(numbers), "utf-8", "backslashreplace")
             say(f"Wrote {html}")
-        if as_json:
-            print(json.dumps(numbers))
-        elif not html:
-            from mtprep.reports.terminal import show
+    if as_json:
+        print(json.dumps(numbers))
+    elif not html:
+        from mtprep.reports.terminal import show
 
-            show(numbers)
+        show(numbers)
 
 
-def _statistics(sources: list[str], options: dict[str, Any]) -> dict[str, Any]:
-    with tempfile.TemporaryDirectory(prefix="mtprep-stats-") as folder, silenced():
-        given = arguments(sources, {**options, "allow_slip": True})
-        return mtprep.prepare(out=folder, **given).stats()
+@contextmanager
+def _corpus(sources: list[str], options: dict[str, Any]) -> Iterator["mtprep.Corpus"]:
+    """The prepared folder that was named, or the source prepared in a temporary one."""
+    if any(map(_is_prepared, sources)):
+        yield _loaded(sources, options)
+        return
+    if not options.keys() & {"src", "tgt", "src_file", "tgt_file"}:
+        wrong = f"{sources[0]} is not a prepared folder. " if sources else ""
+        raise mtprep.Error(
+            f"{wrong}Name a folder that `mtprep prepare` wrote, or a source and its languages, as "
+            "in: mtprep stats corpus/train --src de --tgt en"
+        )
+    given = arguments(sources, {**options, "allow_slip": True})
+    with tempfile.TemporaryDirectory(prefix="mtprep-stats-", ignore_cleanup_errors=True) as folder:
+        yield mtprep.prepare(out=folder, quiet=True, **given)
+
+
+def _is_prepared(source: str) -> bool:
+    """Whether it has mtprep's manifest: a folder of text may have some other tool's."""
+    from mtprep.store.manifest import NAME
+
+    try:
+        with Path(source, NAME).expanduser().open("rb") as manifest:
+            return b'"mtprep_format"' in manifest.read(100)
+    except OSError:
+        return False
+
+
+def _loaded(sources: list[str], options: dict[str, Any]) -> "mtprep.Corpus":
+    if len(sources) > 1:
+        raise mtprep.Error("Report on one prepared folder at a time, with no other source.")
+    data = mtprep.load(sources[0])
+    settled = {side: getattr(data.options, side) for side in ("src", "tgt")}
+    flags = [
+        "--" + name.replace("_", "-")
+        for name, value in options.items()
+        if name != "workers" and settled.get(name) != value
+    ]
+    if flags:
+        raise mtprep.Error(
+            f"{sources[0]} is already prepared, for {'-'.join(settled.values())}, so "
+            f"{' and '.join(flags)} cannot apply. To try other options, give `mtprep stats` the "
+            "source instead of the folder."
+        )
+    return data

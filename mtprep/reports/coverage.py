@@ -1,0 +1,115 @@
+"""How well one side's vocabulary fits the text."""
+
+from collections import Counter
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from mtprep.reports.tally import SEARCHED, Tally, byte_ids, lacking_ids
+from mtprep.tokenizers.tokenizer import Tokenizer
+from mtprep.tokenizers.word_list import WordList
+from mtprep.words import normalize
+
+MIN_FREQS = (1, 2, 3, 5, 10, 20, 50, 100)
+RARE = 5  # a token that is seen fewer times gets no useful embedding
+SIZES = 120  # points on the curve of coverage against size
+LISTED = 20  # unknown words for each split
+LONGEST_WORD = 100
+
+
+def unknown_shares(tokenizer: Tokenizer, counts: np.ndarray) -> dict[str, float]:
+    """The share of tokens that are unknown, and the share that are single bytes."""
+    total = max(1, int(counts.sum()))
+    unknown = 0 if tokenizer.unk_id is None else int(counts[tokenizer.unk_id])
+    return {
+        "unk_rate": unknown / total,
+        "byte_rate": int(counts[byte_ids(tokenizer)].sum()) / total,
+    }
+
+
+def coverage(
+    tokenizer: Tokenizer,
+    tallies: Mapping[str, Tally],
+    seen: np.ndarray,
+    cut: Mapping[str, Any] | None,
+    min_freq: int,
+) -> dict[str, Any]:
+    """One side's part of the report.
+
+    `seen` counts each id in train on all sides that share the vocabulary, and `cut` is the
+    manifest's record of the words that were left out, if the word list was built from this corpus.
+    """
+    has_words = isinstance(tokenizer.backend, WordList)
+    ordinary = ~lacking_ids(tokenizer)
+    ordinary[[0, tokenizer.bos_id, tokenizer.eos_id, *tokenizer.tags.values()]] = False
+    train = tallies["train"].ids
+    total = max(1, int(train.sum()))
+    frequencies = np.concatenate([train[ordinary], _cut_frequencies(tokenizer, cut)])
+    ranked = -np.sort(-frequencies[frequencies > 0])
+    covered = np.concatenate([[0], ranked.cumsum()]) / total  # by the n commonest
+    sizes = np.unique(np.geomspace(1, max(1, len(ranked)), SIZES).round().astype(int))
+
+    def at_least(frequency: int) -> dict[str, Any]:
+        size = int(np.count_nonzero(ranked >= frequency))
+        row = {"min_freq": frequency, "size": size, "train": float(covered[size])}
+        if not cut or frequency >= min_freq:  # words that were cut have no ids to look for
+            kept = ordinary & (train >= frequency)
+            for split, own in tallies.items():
+                row.setdefault(split, int(own.ids[kept].sum()) / max(1, int(own.ids.sum())))
+        return row
+
+    return {
+        "kind": "words" if has_words else "pieces",
+        "size": tokenizer.vocab_size,
+        "special": int(np.count_nonzero(~ordinary)),
+        "used": int(np.count_nonzero(train[ordinary])),
+        "rare": int(np.count_nonzero(seen[ordinary] < RARE)),
+        "cut": cut["cut"] if cut else None,
+        "by_size": [[n, float(covered[n])] for n in sizes.tolist() if n <= len(ranked)],
+        "by_min_freq": [at_least(frequency) for frequency in sorted({*MIN_FREQS, min_freq})],
+        "unknown": {
+            split: {
+                "sentences": own.with_unknown,
+                "searched": own.with_unknown if known else min(own.with_unknown, SEARCHED),
+                "commonest": known or _commonest_unknown(tokenizer, own.unknown_text),
+            }
+            for split, own in tallies.items()
+            for known in [cut["commonest_cut"] if cut and split == "train" else None]
+        },
+    }
+
+
+def _cut_frequencies(tokenizer: Tokenizer, cut: Mapping[str, Any] | None) -> np.ndarray:
+    """How often each word occurs that a larger vocabulary would have."""
+    if not cut:
+        return np.zeros(0, np.int64)
+    words = Counter(dict(cut["cut_by_frequency"]))
+    # Text that spells a special token is unknown in a vocabulary of any size.
+    words.subtract(count for word, count in cut["commonest_cut"] if word in tokenizer.pieces)
+    return np.repeat(np.array([*words], np.int64), np.array([*words.values()], np.int64))
+
+
+def _commonest_unknown(tokenizer: Tokenizer, texts: list[pa.Array]) -> list[list[Any]]:
+    """What the vocabulary lacks in these sentences: words, or characters for a subword model."""
+    sentences = (sentence for text in texts for sentence in text.to_pylist())
+    text = " ".join(normalize(sentence, tokenizer.lowercase) for sentence in sentences)
+    if not text:  # the tokenizer's library stays unloaded
+        return []
+    backend, counts = tokenizer.backend, Counter[str]()
+    if isinstance(backend, WordList):
+        words = Counter(text.split())
+        split = backend.splitter.split(pa.array([*words], pa.large_string()))
+        weights = np.repeat([*words.values()], split.rows.lengths)
+        totals = np.bincount(split.rows.values, weights, len(split.distinct)).astype(np.int64)
+        for token, total in zip(split.distinct.to_pylist(), totals.tolist(), strict=True):
+            if token not in backend.text_ids:
+                counts[token] = total
+    else:
+        characters, lacking = Counter(text.replace(" ", "")), lacking_ids(tokenizer)
+        for character, ids in zip(characters, tokenizer.encode(characters), strict=True):
+            if lacking[ids].any():
+                counts[character] = characters[character]
+    commonest = sorted(counts.items(), key=lambda item: (-item[1], item[0]))[:LISTED]
+    return [[word[:LONGEST_WORD], count] for word, count in commonest]
