@@ -16,6 +16,7 @@ __version__ = "0.1.0"
 # Each name is imported on first use, so that `import mtprep` costs nothing.
 _HOMES = {
     "Corpus": "corpus",
+    "Examples": "tables",
     "FilePair": "sources",
     "build_vocab": "pipeline",
     "encode_table": "tables",

@@ -99,11 +99,14 @@ class Corpus(Batchable):
 
         return graph_tokenizers(self.contents.vocabulary)
 
-    def stats(self) -> dict[str, Any]:
-        """Every number of the report: what `mtprep stats --json` prints."""
+    def stats(self, **forecast: Any) -> dict[str, Any]:
+        """Every number of the report: what `mtprep stats --json` prints.
+
+        `max_tokens` and `batch_size` say which batches to forecast.
+        """
         from mtprep.reports.statistics import statistics
 
-        return statistics(self.contents)
+        return statistics(self.contents, **forecast)
 
     def html(self) -> str:
         """The report, as one page that needs no network."""

@@ -8,13 +8,14 @@ from mtprep.cleaning.rules import chosen_rules
 from mtprep.console import say, silenced
 from mtprep.corpus import Corpus, load
 from mtprep.options import Options
-from mtprep.reports.summary import summary
+from mtprep.reports.summary import summarize
 from mtprep.stages.choosing import SUBWORDS, given_vocabulary
 from mtprep.stages.cleaning import clean
 from mtprep.stages.draft import Run
 from mtprep.stages.encoding import encode_pairs, encode_words
 from mtprep.stages.reading import Sources, describe_inputs, read_shards, request_digest
 from mtprep.stages.recording import check_no_corpus, is_current, record
+from mtprep.stages.slips import find_slips
 from mtprep.stages.splitting import split_into_words
 from mtprep.stages.vocabulary import Built, build_subwords, build_word_lists
 from mtprep.store import load_vocabulary
@@ -55,14 +56,15 @@ def _run(
     workers: int | None = None,
     dask: Any = None,
     quiet: bool = False,
+    summary: bool = True,
     **named: Any,
 ) -> Path:
     sources, path = Sources(source, valid, test, exclude), Path(out).expanduser()
     options = Options.named(**sources.numbers(), **named)
     with silenced(quiet), writing(path) as folder, open_workers(workers, dask) as pool:
         _stages(sources, options, folder, pool, with_pairs, overwrite)
-        assert folder.manifest
-        say(summary(path, folder.manifest))
+        if summary and folder.manifest:
+            say(summarize(path, folder.manifest))
     return path
 
 
@@ -78,7 +80,7 @@ def _stages(
     given = given_vocabulary(options)
     parts = sources.parts(options)
     inputs = describe_inputs(parts, workers)
-    request = request_digest(inputs, options, given and given.fingerprints)
+    request = request_digest(inputs, options, given)
     if is_current(folder, request, with_pairs):
         return
     if not with_pairs:
@@ -89,6 +91,7 @@ def _stages(
     if with_pairs:
         folder.start_flushing(run.draft)
     split_into_words(run, shards)
+    slips = find_slips(run, shards, inputs)
     fates = clean(run, shards, rules)
 
     if given:
@@ -104,4 +107,4 @@ def _stages(
         if not built.has_word_ids:
             encode_words(run, built.vocabulary)
         encode_pairs(run, fates, built.vocabulary)
-    record(folder, run, built, fates, inputs, request, with_pairs)
+    record(folder, run, built, fates, inputs, slips, request, with_pairs)

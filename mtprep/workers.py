@@ -1,6 +1,7 @@
 """Where the stages' tasks run: on this machine's cores, or on a Dask cluster."""
 
 import contextvars
+import logging
 import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
@@ -104,14 +105,7 @@ def _end_with_parent() -> None:
 def _on_dask(stack: ExitStack, count: int | None, dask: Any) -> Workers:
     distributed = require("distributed", "dask")
     if dask is True:
-        cluster = distributed.LocalCluster(
-            n_workers=count or usable_cores(),
-            threads_per_worker=1,
-            host="127.0.0.1",
-            dashboard_address=None,
-            silence_logs="error",
-        )
-        dask = stack.enter_context(cluster)
+        dask = stack.enter_context(_local_cluster(count or usable_cores()))
     client = dask
     if not isinstance(dask, distributed.Client):
         try:
@@ -121,3 +115,23 @@ def _on_dask(stack: ExitStack, count: int | None, dask: Any) -> Workers:
     submit = partial(client.submit, pure=False)
     # A cluster that is still growing (SLURM) has no workers yet, and should not be starved.
     return Workers(max(count or 16, sum(client.nthreads().values())), submit, submit)
+
+
+@contextmanager
+def _local_cluster(count: int) -> Iterator[Any]:
+    import dask.config
+    import distributed
+    import loky  # noqa: F401 - it registers its start method, which needs no __main__ guard
+
+    with (
+        dask.config.set({"distributed.worker.multiprocessing-method": "loky"}),
+        distributed.LocalCluster(
+            n_workers=count,
+            threads_per_worker=1,
+            host="127.0.0.1",
+            dashboard_address=None,
+            memory_limit=None,  # Dask would count mapped files, and pause or kill its workers
+            silence_logs=logging.ERROR,
+        ) as cluster,
+    ):
+        yield cluster

@@ -1,4 +1,7 @@
 import os
+import subprocess
+import sys
+import tempfile
 from pathlib import Path
 
 import pytest
@@ -41,3 +44,58 @@ def sample(tmp_path_factory):
 
     out = tmp_path_factory.mktemp("sample") / "prepared"
     return mtprep.prepare("sample", src="de", tgt="en", out=out, quiet=True)
+
+
+@pytest.fixture(scope="session")
+def sample_pairs():
+    """The sample's training pairs, read without mtprep."""
+    sides = [(ROOT / "mtprep/sample" / f"train.{language}") for language in ("de", "en")]
+    return list(zip(*(side.read_text("utf-8").splitlines() for side in sides), strict=True))
+
+
+@pytest.fixture
+def prepare(tmp_path):
+    """`mtprep.prepare` from German to English, quietly, into a new folder unless one is named."""
+    import mtprep
+
+    def run(source="sample", **options):
+        out = tempfile.mkdtemp(dir=tmp_path)
+        return mtprep.prepare(
+            source, **{"src": "de", "tgt": "en", "out": out, "quiet": True} | options
+        )
+
+    return run
+
+
+@pytest.fixture
+def write_pairs(tmp_path):
+    """Writes pairs as NAME.de and NAME.en, and returns their prefix."""
+
+    def write(pairs, name="train"):
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        for language, side in zip(("de", "en"), zip(*pairs, strict=True), strict=True):
+            (tmp_path / f"{name}.{language}").write_bytes("".join(f"{s}\n" for s in side).encode())
+        return tmp_path / name
+
+    return write
+
+
+@pytest.fixture
+def cli(tmp_path):
+    """Runs the command in a process of its own, in the test's folder."""
+
+    def run(*arguments, stdin="", status=0, **environment):
+        done = subprocess.run(
+            [sys.executable, "-m", "mtprep", *map(str, arguments)],
+            input=stdin,
+            capture_output=True,
+            encoding="utf-8",
+            errors="surrogateescape",
+            cwd=tmp_path,
+            env=os.environ | environment,
+        )
+        assert "Traceback" not in done.stderr, done.stderr
+        assert done.returncode == status, done.stderr
+        return done
+
+    return run

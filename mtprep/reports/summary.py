@@ -8,7 +8,7 @@ from mtprep.options import SIDES
 from mtprep.store.manifest import Manifest
 
 
-def summary(path: Path, manifest: Manifest) -> str:
+def summarize(path: Path, manifest: Manifest) -> str:
     counts, options, findings = manifest.counts, manifest.options, manifest.findings
     languages = {side: options[side] for side in SIDES}
     folder, literal = shlex.quote(str(path)), json.dumps(path.as_posix(), ensure_ascii=False)

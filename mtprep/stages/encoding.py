@@ -17,6 +17,7 @@ from mtprep.store.shard import token_batch
 from mtprep.tokenizers.tokenizer import Tokenizer
 from mtprep.tokenizers.vocabulary import Vocabulary
 
+WORTH_PROCESSES = 3  # fewer tasks are done sooner than new processes have imported spaCy
 RANGE_BYTES = 250_000  # the text of the distinct words that one task tokenizes
 
 
@@ -39,7 +40,7 @@ def encode_words(run: Run, vocabulary: Vocabulary) -> None:
         if tokenizer.backend.word_once:
             ranges = word_ranges(run, tokenizer.side)
             task = partial(_encode_range, run.draft, tokenizer.side)
-            python = tokenizer.backend.holds_lock and len(ranges) > 1
+            python = tokenizer.backend.holds_lock and len(ranges) >= WORTH_PROCESSES
             ids = run.workers.map(task, ranges, "Tokenizing distinct words", python)
             save_word_ids(run.draft, tokenizer.side, Ragged.concatenate(list(ids)))
 

@@ -16,6 +16,7 @@ from mtprep.options import Options
 from mtprep.sources import Part, blocks, resolve
 from mtprep.stages.draft import EXCLUDE, DraftShard, Run
 from mtprep.store.arrow_files import write_batch
+from mtprep.tokenizers.vocabulary import Vocabulary
 from mtprep.workers import Workers
 
 
@@ -64,11 +65,14 @@ def describe_inputs(parts: Sequence[Part], workers: Workers) -> list[dict[str, A
     ]
 
 
-def request_digest(inputs: list[dict[str, Any]], options: Options, *more: object) -> str | None:
+def request_digest(
+    inputs: list[dict[str, Any]], options: Options, given: Vocabulary | None
+) -> str | None:
     """Equal for two runs that must give the same result. None where that cannot be known."""
     if any(map(callable, options.rules.values())) or not all(i["fingerprint"] for i in inputs):
         return None
-    request = [inputs, options.as_json(), *more]
+    files = given.files() if given else {}
+    request = [inputs, options.as_json(), {n: xxhash.xxh3_128_hexdigest(files[n]) for n in files}]
     return xxhash.xxh3_128_hexdigest(json.dumps(request, sort_keys=True).encode())
 
 

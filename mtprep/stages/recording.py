@@ -48,12 +48,14 @@ def record(
     built: Built,
     fates: Fates,
     inputs: list[dict[str, Any]],
+    slips: list[dict[str, Any]],
     request: str | None,
     with_pairs: bool,
 ) -> None:
     """Commit the draft."""
     shards = [{"name": s.name, "input": s.input, "pairs": s.pairs} for s in fates.shards]
     findings: dict[str, Any] = {
+        "slips": slips,
         "words": built.words,
         "vocab_sizes": [side.vocab_size for side in built.vocabulary],
     }

@@ -34,7 +34,7 @@ class Folder:
 
     def new_draft(self) -> Path:
         """An empty subfolder, which no reader sees until `commit`."""
-        draft = self.path.resolve() / f"mtprep-{secrets.token_hex(6)}"
+        draft = _new_data(self.path.resolve())
         (draft / WORK).mkdir(parents=True)
         return draft
 
@@ -163,18 +163,24 @@ def _sweep(path: Path) -> None:
     manifest = read_manifest(path)
     for data in list(path.iterdir()):
         if _DATA.fullmatch(data.name) and not (manifest and data.name == manifest.data):
-            # Windows refuses while a corpus is open. A later run removes what is left.
+            # What cannot go now (on Windows, the files of an open corpus) goes in a later run.
             with contextlib.suppress(OSError):
-                _remove(data.rename(path / f"mtprep-{secrets.token_hex(6)}"))
+                _remove(data)
 
 
 def _remove(data: Path) -> None:
-    """Delete mtprep's files from a subfolder, whose new name keeps running tasks out of it."""
+    """Delete mtprep's own files from a subfolder, and then the subfolder if it is empty."""
+    if (data / WORK).exists():  # a draft: under a new name, tasks that still run cannot add to it
+        data = data.rename(_new_data(data.parent))
     for own in (WORK, TOKENIZER):
         shutil.rmtree(data / own, ignore_errors=True)
     for file in (*data.glob("*.text.arrow"), *data.glob("*.ids.arrow"), *data.glob("*.tmp")):
         file.unlink()
     data.rmdir()
+
+
+def _new_data(path: Path) -> Path:
+    return path / f"mtprep-{secrets.token_hex(6)}"
 
 
 def _flush(path: Path) -> None:

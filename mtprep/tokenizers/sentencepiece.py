@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -18,6 +19,8 @@ SPACE_MARK = "▁"
 # SentencePiece reads a literal ▁ as a space. So it gets this character in its place, which is
 # whitespace and cannot occur in normalised text, and that byte's id becomes the bytes of ▁.
 STAND_IN = "\x1f"
+SCORE_STEP = 2.0**-8  # float32 adds multiples of this exactly, up to a sum of 2**16
+TEXTS_A_CALL = 320  # more lists at a time set off Python's cycle collector, which costs a quarter
 BUILT_IN_RULES = ("identity", "nfkc", "nmt_nfkc", "nfkc_cf", "nmt_nfkc_cf")
 
 
@@ -94,7 +97,13 @@ class SentencePiece:
         marked = SPACE_MARK in "".join(strings) and self.space_mark_bytes
         if marked:
             strings = [text.replace(SPACE_MARK, STAND_IN) for text in strings]
-        ids = Ragged.from_lists(self.processor.encode(strings, num_threads=1))
+        values: list[int] = []
+        lengths: list[int] = []
+        for start in range(0, len(strings), TEXTS_A_CALL):
+            rows = self.processor.encode(strings[start : start + TEXTS_A_CALL], num_threads=1)
+            values.extend(chain.from_iterable(rows))
+            lengths.extend(map(len, rows))
+        ids = Ragged.from_lengths(np.array(values, np.int32), np.array(lengths, np.int64))
         if not marked:
             return ids
         table = [marked.get(id_, [id_]) for id_ in range(len(self.pieces))]

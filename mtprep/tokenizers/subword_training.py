@@ -7,12 +7,12 @@ from collections.abc import Iterator
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-from sentencepiece import SentencePieceTrainer
+from sentencepiece import SentencePieceTrainer, sentencepiece_model_pb2
 
 from mtprep.errors import Error
 from mtprep.options import Options
 from mtprep.tokenizers.backend import SPECIAL_TOKENS
-from mtprep.tokenizers.sentencepiece import SPACE_MARK, SentencePiece
+from mtprep.tokenizers.sentencepiece import SCORE_STEP, SPACE_MARK, SentencePiece
 from mtprep.words import code_points
 
 BYTES_A_PIECE = 250  # rare words are sampled as if the corpus had this much text for each piece
@@ -65,7 +65,19 @@ def train_subwords(words: pa.Array, counts: np.ndarray, options: Options) -> Sen
         )  # fmt: skip
     except RuntimeError as error:
         raise Error(f"SentencePiece cannot learn a vocabulary from this text: {error}") from error
-    return SentencePiece(model.getvalue())
+    return SentencePiece(_with_rounded_scores(model.getvalue()) if unigram else model.getvalue())
+
+
+def _with_rounded_scores(model: bytes) -> bytes:
+    """The unigram model with scores that add up exactly in float32.
+
+    Otherwise rounding decides between equally good cuts (2|00|0 or 2|0|00), and does so
+    differently for a word alone, for the word in a sentence, and in TF Text.
+    """
+    proto = sentencepiece_model_pb2.ModelProto.FromString(model)
+    for piece in proto.pieces:
+        piece.score = round(piece.score / SCORE_STEP) * SCORE_STEP
+    return proto.SerializeToString()
 
 
 def _sample(counts: np.ndarray, floor: int) -> tuple[np.ndarray, np.ndarray]:

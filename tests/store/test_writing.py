@@ -1,0 +1,146 @@
+import json
+import os
+import re
+import subprocess
+import sys
+
+import pytest
+
+import mtprep
+from mtprep.store.writing import writing
+
+OLD = [("ein Hund", "a dog"), ("eine Katze", "a cat")]
+NEW = [("zwei Hunde", "two dogs"), ("drei Katzen", "three cats")]
+WORDS = {"tokenizer": "whitespace", "min_freq": 1}
+
+
+@pytest.fixture
+def out(tmp_path):
+    return tmp_path / "out"
+
+
+def subfolders(out):
+    return [path.name for path in out.iterdir() if path.is_dir()]
+
+
+def test_a_second_run_with_the_same_input_writes_nothing(prepare, write_pairs, out):
+    source = write_pairs(OLD)
+    prepare(source, out=out)
+    before = subfolders(out)
+    (out / "src_vocab.txt").unlink()
+    prepare(source, out=out, workers=1)
+    assert subfolders(out) == before
+    assert (out / "src_vocab.txt").exists()
+
+
+def test_changed_input_is_never_served_stale(prepare, write_pairs, out, tmp_path):
+    prepare(write_pairs(OLD), out=out, **WORDS)
+    stat = (tmp_path / "train.de").stat()
+    source = write_pairs(OLD[::-1])  # the same size, words and time
+    os.utime(tmp_path / "train.de", ns=(stat.st_atime_ns, stat.st_mtime_ns))
+    assert prepare(source, out=out, **WORDS).text() == OLD[::-1]
+
+
+def test_a_source_without_a_fingerprint_is_read_again(prepare, out):
+    prepare(iter(OLD), out=out, **WORDS)
+    assert prepare(iter(OLD[::-1]), out=out, **WORDS).text() == OLD[::-1]
+
+
+def test_a_vocabulary_is_replaced_only_on_request(prepare, out):
+    old = prepare(OLD, out=out, **WORDS)
+    with pytest.raises(mtprep.Error, match=f"--vocab {re.escape(str(out))}.*--overwrite"):
+        prepare(NEW, out=out, **WORDS)
+    assert mtprep.load(out).text() == OLD
+    assert prepare(NEW, out=out, vocab=out).src_tokenizer.pieces == old.src_tokenizer.pieces
+    assert "Hunde" in prepare(NEW, out=out, overwrite=True, **WORDS).src_tokenizer.pieces
+    assert "Hunde" in (out / "src_vocab.txt").read_text()
+    assert len(subfolders(out)) == 1
+    assert old.text() == OLD  # a corpus that was open keeps working
+    assert len(list(old.numpy_batches())) == 1
+
+
+def test_vocab_does_not_wipe_a_prepared_corpus(prepare, out):
+    prepare(OLD, out=out)
+    with pytest.raises(mtprep.Error, match="holds a prepared corpus"):
+        mtprep.build_vocab(NEW, src="de", tgt="en", out=out, overwrite=True)
+    assert mtprep.load(out).text() == OLD
+
+
+def test_copies_of_the_old_vocabulary_go_with_it(prepare, out):
+    prepare(OLD, out=out)
+    prepare(OLD, out=out, overwrite=True, **WORDS)
+    assert not (out / "tokenizer.model").exists()
+
+
+def test_other_files_in_the_folder_are_left_alone(prepare, write_pairs, tmp_path):
+    source = write_pairs(OLD)
+    first = prepare(source, out=tmp_path)
+    notes = tmp_path / first.contents.manifest.data / "notes.txt"
+    notes.write_text("mine")
+    prepare(source, out=tmp_path, overwrite=True, **WORDS)
+    assert (tmp_path / "train.de").read_text() == "ein Hund\neine Katze\n"
+    assert notes.read_text() == "mine"
+
+
+@pytest.mark.parametrize("name", ["src_vocab.txt", "tokenizer.model", "manifest.json"])
+def test_somebody_elses_file_of_the_same_name_is_not_replaced(prepare, out, name):
+    out.mkdir()
+    (out / name).write_text("{}")
+    with pytest.raises(mtprep.Error, match=name):
+        prepare(OLD, out=out, overwrite=True)
+    assert (out / name).read_text() == "{}"
+    assert subfolders(out) == []
+
+
+def test_a_second_run_into_one_folder_stops(prepare, out):
+    with writing(out), pytest.raises(mtprep.Error, match="Another run"):
+        prepare(OLD, out=out)
+    assert prepare(OLD, out=out).text() == OLD
+
+
+@pytest.mark.parametrize("harm", ["cut", "remove"])
+def test_a_damaged_shard_is_named_and_prepared_again(prepare, write_pairs, out, harm):
+    source = write_pairs(OLD)
+    prepare(source, out=out)
+    shard = next(out.rglob("*.ids.arrow"))
+    os.truncate(shard, 100) if harm == "cut" else shard.unlink()
+    with pytest.raises(mtprep.Error, match=f"damaged.*{shard.name}"):
+        mtprep.load(out)
+    assert prepare(source, out=out).text() == OLD
+
+
+def test_a_newer_format_is_refused(prepare, out):
+    prepare(OLD, out=out)
+    manifest = json.loads((out / "manifest.json").read_text())
+    (out / "manifest.json").write_text(json.dumps(manifest | {"mtprep_format": 99}))
+    with pytest.raises(mtprep.Error, match=r"format 99.*Upgrade"):
+        mtprep.load(out)
+
+
+def test_ctrl_c_leaves_the_old_corpus_and_no_draft(prepare, out):
+    def interrupted():
+        yield from NEW
+        raise KeyboardInterrupt
+
+    prepare(OLD, out=out)
+    with pytest.raises(KeyboardInterrupt):
+        prepare(interrupted(), out=out, overwrite=True)
+    assert mtprep.load(out).text() == OLD
+    assert len(subfolders(out)) == 1
+
+
+@pytest.mark.skipif(os.name == "nt", reason="needs a limit on file size")
+def test_a_failed_write_leaves_the_old_corpus(prepare, out):
+    prepare(OLD, out=out)
+    script = (
+        "import resource, sys; from mtprep.cli import main\n"
+        "resource.setrlimit(resource.RLIMIT_FSIZE, (20_000, 20_000)); main(sys.argv[1:])"
+    )
+    arguments = ["prepare", "sample", "--src", "de", "--tgt", "en", "-o", out, "--overwrite"]
+    done = subprocess.run(
+        [sys.executable, "-B", "-c", script, *arguments], capture_output=True, text=True
+    )
+    assert done.returncode == 1
+    assert done.stderr.startswith(f"Error: Cannot write to {out}: File too large")
+    assert mtprep.load(out).text() == OLD
+    assert len(subfolders(out)) == 1

@@ -1,0 +1,167 @@
+import os
+import pickle
+import shutil
+import subprocess
+import sys
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+import mtprep
+
+DE_EN = {"src": "de", "tgt": "en", "quiet": True}
+
+
+def files(folder):
+    return {
+        path.name: path.read_bytes()
+        for path in folder.glob("*")
+        if path.suffix in (".txt", ".model")
+    }
+
+
+def test_the_sample_has_three_splits_and_loses_nothing(sample, sample_pairs):
+    assert sample.splits == {"train": 900, "valid": 50, "test": 50}
+    assert sample.text("train") == sample_pairs
+    assert sample.text("dev") == list(
+        mtprep.read_pairs("sample", src="de", tgt="en", split="valid")
+    )
+
+
+def test_the_committed_sample_vocabulary_is_fresh(root, sample):
+    committed = mtprep.store.load_vocabulary(root / "vocab" / "sample")
+    advice = "run: mtprep vocab sample --src de --tgt en -o vocab/sample --overwrite"
+    assert committed.src.pieces == sample.src_tokenizer.pieces, advice
+    for name in ("src_vocab.txt", "tgt_vocab.txt"):
+        assert files(root / "vocab" / "sample")[name] == files(sample.path)[name], advice
+
+
+@pytest.mark.parametrize("tokenizer", ["sentencepiece", "unigram", "spacy", "whitespace"])
+def test_vocab_and_prepare_write_the_same_vocabulary(prepare, tmp_path, tokenizer):
+    options = {"tokenizer": tokenizer, "max_len": 20, "valid": 30}
+    mtprep.build_vocab("sample", out=tmp_path / "vocab", **options, **DE_EN)
+    assert files(tmp_path / "vocab") == files(prepare(**options).path) != {}
+    assert not list((tmp_path / "vocab").rglob("*.arrow"))
+
+
+@settings(max_examples=25)
+@given(
+    st.lists(st.tuples(*[st.text("ab \u00a0", max_size=9)] * 2), max_size=30),
+    st.integers(3, 6),
+)
+def test_every_pair_is_kept_or_dropped_for_the_first_reason(tmp_path_factory, pairs, max_len):
+    pairs = [("c", "d"), *pairs]
+    out = tmp_path_factory.mktemp("out")
+    data = mtprep.prepare(pairs, out=out, tokenizer="whitespace", max_len=max_len, **DE_EN)
+    expected, seen = [], []
+    for pair in pairs:
+        words = [side.split() for side in pair]
+        reasons = {
+            "empty": not all(words),
+            "duplicate": words in seen,
+            "too_long": max(map(len, words)) + 2 > max_len,
+        }
+        expected.append(next((name for name in reasons if reasons[name]), "train"))
+        seen.append(words)
+    found = sorted([*data.examples(), *data.dropped()], key=lambda example: example.line)
+    assert [example.fate for example in found] == expected
+    assert [(example.src, example.tgt) for example in found] == pairs
+    counts = data.contents.manifest.counts
+    assert counts["dropped"] == {reason: expected.count(reason) for reason in counts["dropped"]}
+    assert counts["read"]["train"] == len(pairs)
+
+
+def test_valid_and_test_are_kept_whole(prepare):
+    valid = [("", "empty"), ("lang " * 300, "long"), ("a", "b"), ("a", "b")]
+    assert prepare(valid=valid).text("valid") == valid
+
+
+def test_a_number_holds_out_training_pairs_by_seed(prepare, sample_pairs):
+    first, again, other = (prepare(valid=40, test=10, seed=seed) for seed in (0, 0, 1))
+    assert first.splits == {"train": 850, "valid": 40, "test": 10}
+    assert sorted(first.text() + first.text("valid") + first.text("test")) == sorted(sample_pairs)
+    assert first.text("valid") == again.text("valid") != other.text("valid")
+    with pytest.raises(mtprep.Error, match="hold out 900 pairs"):
+        prepare(valid=900)
+
+
+def test_limit_counts_training_pairs_over_all_sources(prepare, write_pairs, sample_pairs):
+    parts = [write_pairs(sample_pairs[n : n + 30], f"part{n}") for n in (0, 30, 60)]
+    data = prepare(parts, limit=45, test="sample")
+    assert data.text() == sample_pairs[:45]
+    assert data.splits["test"] == 50
+
+
+def test_nothing_left_names_the_rule_that_dropped_most(prepare):
+    with pytest.raises(mtprep.Error, match=r"2 of 3 were dropped as too_long. Raise --max-len"):
+        prepare([("a b c", "d"), ("a b c d", "e"), ("", "f")], max_len=3)
+
+
+def test_one_very_long_line_is_dropped_as_too_long(prepare, write_pairs, sample_pairs):
+    data = prepare(write_pairs([*sample_pairs, ("ab" * 200_000 + " c" * 200_000, "long")]))
+    assert [(example.fate, example.line) for example in data.dropped()] == [("too_long", 901)]
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"max_length": 5}, "no option 'max_length'"),
+        ({"max_len": 2}, "--max-len must be a whole number of at least 3, not 2"),
+        ({"valid": 0.1}, "--valid must be a whole number"),
+        ({"tokenizer": "bpe2"}, "--tokenizer must be"),
+        ({"tgt": "de"}, "both de"),
+        ({"workers": 0}, "--workers must be"),
+        ({"vocab": "nowhere"}, "no vocabulary in nowhere"),
+    ],
+)
+def test_a_wrong_option_is_named_and_nothing_is_written(prepare, tmp_path, options, message):
+    with pytest.raises(mtprep.Error, match=message):
+        prepare(out=tmp_path / "new" / "out", **options)
+    assert not (tmp_path / "new").exists()
+
+
+def test_a_reused_vocabulary_follows_the_languages(prepare):
+    forward = prepare(tokenizer="whitespace", lowercase=True)
+    backward = prepare(src="en", tgt="de", vocab=forward.path)
+    assert backward.src_tokenizer.pieces == forward.tgt_tokenizer.pieces
+    assert [e.src_ids for e in backward.examples()] == [e.tgt_ids for e in forward.examples()]
+
+
+def test_a_moved_or_pickled_corpus_is_the_same(prepare, tmp_path):
+    data = prepare()
+    assert list(pickle.loads(pickle.dumps(data)).examples()) == list(data.examples())
+    moved = mtprep.load(shutil.copytree(data.path, tmp_path / "moved"))
+    shutil.rmtree(data.path)
+    assert list(moved.examples()) == list(data.examples())
+
+
+def test_a_missing_split_says_how_to_get_one(prepare):
+    with pytest.raises(mtprep.Error, match="--valid N"):
+        prepare([("a", "b")]).text("valid")
+
+
+def test_preparing_files_loads_no_heavy_library(tmp_path):
+    script = (
+        "import sys, mtprep\n"
+        "assert 'numpy' not in sys.modules\n"
+        "data = mtprep.prepare('sample', src='de', tgt='en', out='out')\n"
+        "data.stats(), list(data.numpy_batches())\n"
+        "print(*{'tensorflow', 'spacy', 'torch', 'transformers', 'distributed'} & set(sys.modules))"
+    )
+    done = subprocess.run(
+        [sys.executable, "-c", script], cwd=tmp_path, capture_output=True, check=True
+    )
+    assert done.stdout.strip() == b""
+
+
+def test_worker_processes_need_no_main_guard(tmp_path):
+    (tmp_path / "script.py").write_text(
+        "import mtprep, mtprep.stages.encoding as encoding\n"
+        "encoding.RANGE_BYTES, encoding.WORTH_PROCESSES = 5000, 1\n"
+        "print(mtprep.prepare('sample', src='de', tgt='en', out='o', tokenizer='spacy', workers=2))"
+    )
+    done = subprocess.run(
+        [sys.executable, "script.py"], cwd=tmp_path, capture_output=True, check=True
+    )
+    assert done.stdout.decode() == f"<Corpus de-en: train 900, valid 50, test 50>{os.linesep}"

@@ -1,0 +1,150 @@
+import io
+
+import numpy as np
+import pytest
+import sentencepiece as spm
+from hypothesis import given
+from hypothesis import strategies as st
+
+import mtprep
+from mtprep.tokenizers.tokenizer import FEW
+
+SPECIAL_TEXT = "<s> </s> <blank> <unk> <pad> [SEP] <0x41> ▁ a▁b ▅"
+TEXT = st.text(st.characters(codec="utf-8") | st.sampled_from("ab ▁ßäe\u0308\u00a0"), max_size=20)
+
+
+def library(data, name="tokenizer.model"):
+    return spm.SentencePieceProcessor(model_file=str(data.path / name))
+
+
+@pytest.mark.parametrize("tokenizer", ["sentencepiece", "unigram"])
+def test_stored_ids_are_the_librarys_on_every_real_line(
+    prepare, real_pairs, stored, plain, tokenizer
+):
+    data = prepare(real_pairs, tokenizer=tokenizer, allow_slip=True)
+    for side in ("src", "tgt"):
+        texts, ids = zip(*stored(data, side), strict=True)
+        assert len(texts) == len(real_pairs)
+        assert list(ids) == library(data).encode([plain(text) for text in texts])
+
+
+def test_the_vocabulary_is_as_good_as_one_trained_on_whole_sentences(prepare, shared):
+    data = prepare(shared / "de-en", vocab_size=32_000)
+    model = io.BytesIO()
+    spm.SentencePieceTrainer.train(
+        sentence_iterator=(text for pair in data.text("train") for text in pair),
+        model_writer=model, model_type="bpe", vocab_size=32_000, byte_fallback=True, minloglevel=2,
+    )  # fmt: skip
+    test = [text for pair in data.text("test") for text in pair]
+    theirs = spm.SentencePieceProcessor(model_proto=model.getvalue()).encode(test)
+    assert sum(map(len, data.src_tokenizer.encode(test))) <= 1.01 * sum(map(len, theirs))
+
+
+def test_multi30k_gets_8000_pieces(prepare, shared):
+    data = prepare(shared / "multi30k")
+    assert data.src_tokenizer.vocab_size == 8_000
+    assert data.contents.manifest.counts["read"] == {"train": 29_000, "valid": 1_014, "test": 1_000}
+
+
+@given(st.lists(TEXT, min_size=1, max_size=5))
+def test_any_text_comes_back_by_both_paths(sample, plain, texts):
+    tokenizer = sample.src_tokenizer
+    ids = tokenizer.encode(texts)
+    assert tokenizer.decode(ids) == [plain(text) for text in texts]
+    assert tokenizer.encode(texts * FEW)[: len(texts)] == ids
+
+
+@pytest.mark.parametrize("tokenizer", ["sentencepiece", "unigram"])
+def test_text_that_spells_a_special_token_is_text(prepare, sample_pairs, tokenizer):
+    pairs = [(f"{SPECIAL_TEXT} {n}", f"<2de> {n}") for n in range(50)]
+    data = prepare(pairs + sample_pairs, tokenizer=tokenizer, tags=["<2de>"], max_len=200)
+    assert data.src_tokenizer.pieces[:5] == ["<blank>", "<s>", "</s>", "<unk>", "<2de>"]
+    assert data.src_tokenizer.tags == {"<2de>": 4}
+    first = next(data.examples())
+    assert min(first.src_ids + first.tgt_ids) > 4
+    assert data.src_tokenizer.decode(first.src_ids) == f"{SPECIAL_TEXT} 0"
+    lines = (data.path / "src_vocab.txt").read_text("utf-8").splitlines()
+    assert len(set(lines)) == len(lines) == data.src_tokenizer.vocab_size
+
+
+def test_separate_vocabularies_learn_one_language_each(prepare, stored):
+    data = prepare(separate_vocab=True)
+    assert "▁und" in data.src_tokenizer.pieces
+    assert "▁the" in set(data.tgt_tokenizer.pieces) - set(data.src_tokenizer.pieces)
+    texts, ids = zip(*stored(data, "tgt"), strict=True)
+    assert list(ids) == library(data, "tgt.model").encode(list(texts))
+
+
+def test_lowercase_is_pythons(prepare, sample_pairs, stored, plain):
+    data = prepare([("İSTANBUL ΟΔΟΣ GROẞ", "Big"), *sample_pairs], lowercase=True)
+    texts, ids = zip(*stored(data, "src"), strict=True)
+    assert list(ids) == library(data).encode([plain(text.lower()) for text in texts])
+    assert data.src_tokenizer.encode([texts[0]]) == [ids[0]]
+
+
+def test_a_tiny_corpus_gets_a_smaller_vocabulary(prepare):
+    data = prepare([("Hallo", "Hello")], vocab_size=8_000)
+    assert 260 < data.src_tokenizer.vocab_size < 300
+
+
+def test_more_characters_than_pieces_fall_back_to_bytes(prepare):
+    text = "".join(map(chr, range(0x4E00, 0x4E00 + 3_000)))  # one word of 9,000 bytes
+    data = prepare([(text, "long"), ("一丁", "short")], vocab_size=500)
+    assert data.src_tokenizer.vocab_size == 500
+    assert data.src_tokenizer.decode(data.src_tokenizer.encode([text])) == [text]
+
+
+def test_a_size_below_the_bytes_is_an_error(prepare):
+    with pytest.raises(mtprep.Error, match="at least 262"):
+        prepare(vocab_size=100)
+
+
+@pytest.mark.parametrize(
+    "settings",
+    [
+        {"model_type": "bpe"},  # unknown is 0, and there is no padding
+        {"model_type": "bpe", "pad_id": 3},
+        {"model_type": "bpe", "split_by_whitespace": False},
+        {"model_type": "bpe", "add_dummy_prefix": False},
+        {"model_type": "bpe", "treat_whitespace_as_suffix": True},
+        {"model_type": "unigram", "pad_id": 0, "eos_id": 1, "unk_id": 2, "bos_id": -1},
+        {"model_type": "char", "bos_id": -1, "eos_id": -1},
+    ],
+    ids=str,
+)
+def test_a_foreign_model_keeps_its_ids_but_padding_is_0(
+    prepare, sample_pairs, stored, tmp_path, settings
+):
+    spm.SentencePieceTrainer.train(
+        sentence_iterator=(text for pair in sample_pairs for text in pair),
+        model_prefix=tmp_path / "theirs", vocab_size=900, minloglevel=2, **settings,
+    )  # fmt: skip
+    theirs = spm.SentencePieceProcessor(model_file=str(tmp_path / "theirs.model"))
+    pairs = [("日本 語 m² a▁ b ´x", "unknown ☃"), *sample_pairs]
+    data = prepare(pairs, tokenizer=tmp_path / "theirs.model", max_len=500)
+    ours = data.src_tokenizer
+    assert len(ours.id_map) <= 2
+    for text, ids in stored(data, "src"):
+        expected = theirs.encode(text)
+        assert ids == [ours.id_map.get(id_, id_) for id_ in expected]
+        assert [ours.pieces[id_] for id_ in ids] == theirs.id_to_piece(expected)
+        assert ours.decode([ours.bos_id, *ids, ours.eos_id, 0]) == theirs.decode(expected)
+    assert len({0, ours.bos_id, ours.eos_id, ours.unk_id}) == 4
+    filled = sum(np.count_nonzero(src) for (src, _), _ in data.numpy_batches("train"))
+    assert filled == sum(len(theirs.encode(text)) + 2 for text, _ in data.text("train"))
+
+
+def test_a_file_that_is_no_model_is_an_error(prepare, tmp_path):
+    (tmp_path / "x.model").write_text("not a model")
+    with pytest.raises(mtprep.Error, match="not a SentencePiece model"):
+        prepare(tokenizer=tmp_path / "x.model")
+
+
+def test_decode_takes_padded_batches_and_stops_at_the_end_marker(sample):
+    tokenizer = sample.tgt_tokenizer
+    [ids] = tokenizer.encode(["Good day"])
+    assert tokenizer.decode(np.array([[1, *ids, 2, ids[0], 0]])) == ["Good day"]
+    with pytest.raises(mtprep.Error, match="-1 is no id"):
+        tokenizer.decode([-1])
+    with pytest.raises(mtprep.Error, match="list of texts"):
+        tokenizer.encode("Good day")
