@@ -129,7 +129,8 @@ def _local_cluster(count: int) -> Iterator[Any]:
             n_workers=count,
             threads_per_worker=1,
             host="127.0.0.1",
-            dashboard_address=None,
+            dashboard_address="127.0.0.1:0",  # Dask's own HTTP port: any that is free
+            scheduler_kwargs={"dashboard": False},
             memory_limit=None,  # Dask would count mapped files, and pause or kill its workers
             silence_logs=logging.ERROR,
         ) as cluster,

@@ -69,7 +69,7 @@ def record(
         built.vocabulary,
         options=run.options.as_json(),
         request=request,
-        versions=_versions(built.vocabulary),
+        versions=_versions(built.vocabulary, fates),
         inputs=inputs,
         shards=shards if with_pairs else [],
         counts=fates.counts(),
@@ -91,10 +91,12 @@ def _unknown_in_valid(fates: Fates, vocabulary: Vocabulary) -> dict[str, float]:
     return rates
 
 
-def _versions(vocabulary: Vocabulary) -> dict[str, str]:
+def _versions(vocabulary: Vocabulary, fates: Fates) -> dict[str, str]:
     settings, _ = vocabulary.src.backend.saved()
     libraries = ["numpy", "pyarrow", *LIBRARIES.get(settings["kind"], [])]
     if settings.get("splitter") == "spacy":
         libraries.append("spacy")
+    if "language" in fates.names:
+        libraries.append("pycld2")
     own = {"mtprep": mtprep.__version__, "python": platform.python_version()}
     return own | {library: metadata.version(library) for library in libraries}
