@@ -78,7 +78,7 @@ def _metered(batches: Iterable[pa.RecordBatch], shown: str, size: int) -> Iterat
     for batch in batches:
         batch.validate()
         unpacked += batch.nbytes
-        check_ratio(shown, unpacked, size)
+        check_ratio(shown, unpacked, size, 1 << 30)  # repeated cells are stored once
         yield batch
 
 

@@ -24,16 +24,20 @@ from mtprep.sources.table import HEAD_ROWS, Rows, Selection, Table
 # The rarest in ordinary text comes first, and wins where several fit equally well.
 _SEPARATORS = ("\t", " ||| ", ";", "|", ",")
 _ALWAYS_QUOTED = (",", ";")  # these occur in sentences, so no file can do without quotes
-_HEAD_LINES = 2000
+_HEAD_LINES, _HEAD_BYTES = 2000, 1 << 20
 
 
 @contextmanager
 def opened(file: File, encoding: str | None, quotes: str, _: object) -> Iterator[list[Table]]:
-    lines = next(read_lines(file, encoding), None)
-    if lines is None:
+    runs: list[pa.StringArray] = []
+    for run in read_lines(file, encoding):
+        runs.append(run)
+        if sum(map(len, runs)) >= _HEAD_LINES or sum(run.nbytes for run in runs) >= _HEAD_BYTES:
+            break
+    if not runs:
         yield []
         return
-    lines = lines[:_HEAD_LINES]
+    lines = pa.concat_arrays(runs)[:_HEAD_LINES]
     declared = re.fullmatch(r'(?i)"?sep=(\\t|[\t -~])"?[,;\t]*', lines[0].as_py())
     start = 2 if declared else 1
     separators = [declared[1].replace(r"\t", "\t")] if declared else _SEPARATORS
@@ -102,19 +106,20 @@ def _head(lines: pa.StringArray, start: int, separator: str, quotes: str) -> dic
         good = zip(numbers[:HEAD_ROWS].tolist(), texts[:HEAD_ROWS].to_pylist(), strict=True)
         for line, text in chain(good, malformed.items()):
             if syntax and '"' in text and line not in malformed:
-                # Cells are cut short, since the csv module refuses long ones.
-                short = re.sub(
-                    f'([^"{re.escape(separator)}]{{200}})[^"{re.escape(separator)}]+', r"\1", text
-                )
-                rows[line] = _cells(short, separator)
+                rows[line] = _cells(text, separator)
             else:
                 rows[line] = text.split(separator)
+        if len(rows) > 2:
+            break  # what follows is the start of a record that goes on beyond these lines
     return dict(sorted(rows.items())[:HEAD_ROWS])
 
 
 def _cells(record: str, separator: str) -> list[str]:
+    """A record's cells, cut short, since the csv module refuses long ones."""
+    plain = f'[^"{re.escape(separator)}]'
     try:
-        return next(csv.reader([record], delimiter=separator))
+        short = re.sub(f"({plain}{{200}}){plain}+", r"\1", record)
+        return next(csv.reader([short], delimiter=separator))
     except csv.Error:
         return [record]
 

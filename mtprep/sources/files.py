@@ -3,6 +3,7 @@
 import bz2
 import io
 import lzma
+import os
 import shutil
 import tarfile
 import tempfile
@@ -23,7 +24,7 @@ from mtprep.errors import Error
 CHUNK = 1 << 20
 # Text packs about 3 to 1, and the wordiest XML about 30 to 1.
 MAX_RATIO = 200
-RATIO_FROM = 256 << 20  # unpacked bytes below which any ratio is allowed
+RATIO_FROM = 64 << 20  # unpacked bytes below which any ratio is allowed
 
 _UNPACKERS: dict[str, Any] = {
     ".gz": igzip.open,
@@ -40,7 +41,7 @@ _FAILURES = (
     lzma.LZMAError,
     zipfile.BadZipFile,
     tarfile.TarError,
-    pa.ArrowInvalid,
+    pa.ArrowException,
 )
 
 
@@ -53,7 +54,7 @@ class File:
 
     @classmethod
     def at(cls, path: str | Path) -> "File":
-        return cls(Path(path).expanduser().absolute(), str(path))
+        return cls(Path(os.path.expanduser(path)).absolute(), str(path))  # noqa: PTH111
 
     @property
     def name(self) -> str:
@@ -117,6 +118,8 @@ class File:
         if self.suffix == ".zip":
             with failures(self.shown), zipfile.ZipFile(self.path) as archive:
                 spans = {item.filename: None for item in archive.infolist() if not item.is_dir()}
+                unpacked = sum(item.file_size for item in archive.infolist())
+                check_ratio(self.shown, unpacked, self.path.stat().st_size)
         else:
             with self.open() as stream:
                 with tarfile.open(fileobj=stream, mode="r|", bufsize=1 << 16) as tar:
@@ -149,8 +152,8 @@ def fingerprint(files: Iterable[File]) -> str:
     return digest.hexdigest()
 
 
-def check_ratio(shown: str, unpacked: int, packed: int) -> None:
-    if unpacked > max(RATIO_FROM, MAX_RATIO * packed):
+def check_ratio(shown: str, unpacked: int, packed: int, allowed: int = RATIO_FROM) -> None:
+    if unpacked > max(allowed, MAX_RATIO * packed):
         raise Error(
             f"{shown} unpacks to more than {MAX_RATIO} times its size, which no real text does. "
             "If you trust it, unpack it yourself and give the result."

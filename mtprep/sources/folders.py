@@ -9,7 +9,16 @@ from mtprep import console
 from mtprep.errors import Error
 from mtprep.options import SPLITS
 from mtprep.sources.files import File, failures
-from mtprep.sources.naming import Entry, Languages, Listing, entries, no_partner, without_direction
+from mtprep.sources.languages import says_direction
+from mtprep.sources.naming import (
+    Entry,
+    Languages,
+    Listing,
+    entries,
+    no_partner,
+    split_in,
+    without_direction,
+)
 
 MAX_DEPTH = 6  # levels of folders that are searched
 
@@ -18,6 +27,8 @@ _CLUTTER = re.compile(
     r"(?i)(^|/)(\.[^./]|__MACOSX/|__pycache__/|~\$|cache-\w+\.arrow$)|"
     r"(^|/)(readme|licen[cs]e|copying|_about|thumbs\.db|desktop\.ini)(\.[^/]*)?$"
 )
+_OUT_OF_SIGHT = re.compile(r"\..*|mtprep-[\da-f]+")
+_WRITTEN = re.compile(r"manifest\.json|(src|tgt)_vocab\.txt|(src|tgt|tokenizer)\.model")
 _WORD_LISTS = re.compile(r"(?i)(^|/)((src_|tgt_)?vocab|dict)(\.[^/]*)?$")
 # Words that tell two versions of the same text apart.
 _VERSION = re.compile(
@@ -37,11 +48,9 @@ def listing_of(folder: File) -> Listing:
     for root, folders, names in os.walk(folder.path, followlinks=True):
         inside = Path(root).relative_to(folder.path)
         deeper = len(inside.parts) + 1 < MAX_DEPTH
-        folders[:] = [name for name in folders if deeper and not name.startswith(".")]
-        if "manifest.json" in names and any(name.endswith("_vocab.txt") for name in names):
-            folders[:] = [name for name in folders if not any(Path(root, name).glob("*.arrow"))]
-            written = r"manifest\.json|(src|tgt)_vocab\.txt|(src|tgt|tokenizer)\.model"
-            names = [name for name in names if not re.fullmatch(written, name)]
+        folders[:] = [name for name in folders if deeper and not _OUT_OF_SIGHT.fullmatch(name)]
+        if ".mtprep.lock" in names:
+            names = [name for name in names if not _WRITTEN.fullmatch(name)]
         for name in names:
             shown = str(Path(folder.shown, inside, name))
             found[PurePosixPath(inside.as_posix(), name)] = File(Path(root, name), shown)
@@ -94,14 +103,15 @@ def _nearest(listing: Listing, languages: Languages, wanted: Collection[str]) ->
     found, lone = entries(texts, languages)
 
     def depth(name: str) -> int:
-        return sum(Entry(folder, ()).split is None for folder in name.split("/")[:-1])
+        return sum(split_in(folder) is None for folder in name.split("/")[:-1])
 
     likely = [entry for entry in found if entry.doubt < 2 or entry.split] or found
     top = min((depth(entry.name) for entry in likely), default=MAX_DEPTH)
     found = [entry for entry in likely if depth(entry.name) == top]
     for side in lone:
-        split = Entry(side.name, ()).split
-        lost = split in wanted and all(entry.split != split for entry in found)
+        split = split_in(side.name)
+        # A test set often comes without its reference.
+        lost = split != "test" and split in wanted and all(entry.split != split for entry in found)
         if depth(side.name) <= top and (lost or not found):
             raise no_partner(side, languages)
     return found
@@ -111,12 +121,14 @@ def choose(group: list[Entry], split: str, shown: str, languages: Languages) -> 
     """Of the entries that could be one split, those that together are."""
     group = _likeliest(group)
     # Where a set is there in both directions (deen and ende), the one asked for is taken.
-    forward = re.compile("(?i)" + "[-_2]?".join(map(re.escape, languages)))
-    ahead = {without_direction(e.name, languages) for e in group if forward.search(e.name)}
+    ahead = {
+        without_direction(e.name, languages) for e in group if says_direction(e.name, languages)
+    }
     group = [
         entry
         for entry in group
-        if forward.search(entry.name) or without_direction(entry.name, languages) not in ahead
+        if says_direction(entry.name, languages)
+        or without_direction(entry.name, languages) not in ahead
     ]
     names = [entry.name if entry.files[1:] else _path_of(entry) for entry in group]
     example = Path(shown, names[0])

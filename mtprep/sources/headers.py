@@ -1,11 +1,12 @@
 """Which two columns of a table are the source and the target."""
 
 import re
+from pathlib import PurePath
 
 from mtprep.errors import Error
 from mtprep.options import Options
 from mtprep.sources import tables
-from mtprep.sources.languages import ROLES, Match, is_language, side_of
+from mtprep.sources.languages import ROLES, Match, says_direction, side_of
 from mtprep.sources.table import Selection, Table
 
 # Words that stand beside the language or the role in a header: text_de, sourceString.
@@ -16,13 +17,15 @@ _ROLE_AND_LANGUAGE = re.compile(
     rf"(?i)(?:{_ROLE}|{_FILLER})(?:[ _]?{_FILLER})?[\s_:.(\[-]+(.+?)[)\]]?"
 )
 _LANGUAGE_COLUMN = re.compile(rf"(?i){_ROLE}[ _-]?(lang|language|locale)([ _-]?code)?")
+_ROLES = ROLES | {"original": 0, "translation": 1}
 _COUNTERS = ("id", "no", "nr")  # more often a row number than Indonesian, Norwegian or Ndebele
 
 
 def select(table: Table, options: Options) -> Selection | None:
     """The header row and the two columns, source first; None if there is no telling."""
     if options.columns is None:
-        return _by_language(table, options)
+        selection = _by_language(table, options)
+        return None if selection and _contradicted(table, selection, options) else selection
     given = [str(column) for column in options.columns]
     numbers = [int(column) - 1 for column in given if column.isdecimal()]
     if (table.named or not numbers) and (selection := tables.by_name(table, given)):
@@ -50,6 +53,19 @@ def _by_language(table: Table, options: Options) -> Selection | None:
     return None
 
 
+def _by_role(table: Table, selection: Selection) -> bool:
+    row = table.head[selection.header or 0]
+    return all(_label(row[n]).lower() in _ROLES for n in selection.columns)
+
+
+def _contradicted(table: Table, selection: Selection, options: Options) -> bool:
+    """Whether the columns say source and target, in a file named for the other direction."""
+    if not _by_role(table, selection) or language_columns(table, selection):
+        return False
+    name = PurePath(table.origin).name
+    return says_direction(name, (options.tgt, options.src))
+
+
 def _columns_in(row: list[str], options: Options) -> list[int] | None:
     """Columns named for both languages, else for both roles, else one of each kind."""
     labels = [_label(cell) for cell in row]
@@ -64,7 +80,7 @@ def _columns_in(row: list[str], options: Options) -> list[int] | None:
             n: match.closeness for n, match in enumerate(matches) if match and match[0] == side
         }
         languages.append([n for n, rank in ranks.items() if rank == max(ranks.values())])
-        roles.append([n for n, label in enumerate(labels) if ROLES.get(label.lower()) == side])
+        roles.append([n for n, label in enumerate(labels) if _ROLES.get(label.lower()) == side])
     either = [by_language or by_role for by_language, by_role in zip(languages, roles, strict=True)]
     src, tgt = languages if all(languages) else roles if all(roles) else either
     return [*src, *tgt] if len(src) == len(tgt) == 1 else None
@@ -72,11 +88,11 @@ def _columns_in(row: list[str], options: Options) -> list[int] | None:
 
 def _label(cell: str) -> str:
     """The part of a header that may be a language or a role."""
-    name = cell.strip().rstrip(":*")
+    name = cell.strip().rstrip(":*")[:80]
     name = name if " " in name else name.rpartition(".")[2]
-    if both := _ROLE_AND_LANGUAGE.fullmatch(_FILLERS.sub("", name[:80]) + name[80:81]):
-        return both[2]
-    return _FILLERS.sub("", name[:80]).strip("()[] ")
+    bare = _FILLERS.sub("", name) or name
+    both = _ROLE_AND_LANGUAGE.fullmatch(bare)
+    return both[2] if both else bare.strip("()[]") if bare[:1] in "([" else bare
 
 
 def _header_over(table: Table, columns: list[int], options: Options) -> int | None:
@@ -87,21 +103,17 @@ def _header_over(table: Table, columns: list[int], options: Options) -> int | No
         cells = [row[n].strip() for n in columns if n < len(row) and row[n].strip()]
         if len(cells) == 2:
             counted = cells == [str(n) for n in columns]  # what pandas writes for no names
-            named = all(_label(cell).lower() in ROLES or is_language(cell) for cell in cells)
-            short = all(len(cell) == 3 for cell in cells)  # most such words are some language
-            return header if counted or (named and not short and _only_one(cells)) else None
+            matches = [side_of(_label(cell), options.languages) for cell in cells]
+            named = {match.side for match in matches if match} == {0, 1}
+            roles = all(_label(cell).lower() in ROLES for cell in cells)
+            return header if counted or named or roles else None
     return None
-
-
-def _only_one(cells: list[str]) -> bool:
-    """False for a pair such as (Deutsch, German), which names one language twice."""
-    return cells[0].lower() != cells[1].lower() and side_of(cells[0], (cells[1], "")) is None
 
 
 def language_columns(table: Table, selection: Selection) -> list[int]:
     """Where columns called source and target have sourceLang and targetLang beside them."""
     row = table.head[selection.header or 0]
-    if any(_label(row[n]).lower() not in ROLES for n in selection.columns):
+    if not _by_role(table, selection):
         return []
     found = (_LANGUAGE_COLUMN.fullmatch(cell.strip()) for cell in row)
     sides = {ROLES[match[1].lower()]: n for n, match in enumerate(found) if match}

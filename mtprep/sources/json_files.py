@@ -69,7 +69,7 @@ def _lines(file: File, encoding: str | None) -> Table:
 
 def _record(line: str, decoder: json.JSONDecoder) -> Any:
     try:
-        return decoder.decode(line)
+        return decoder.decode(line.rstrip().removesuffix(","))
     except ValueError:
         return Unreadable(line.rstrip("\r"))
 

@@ -30,7 +30,6 @@ def elements(
         no_network=True,
         remove_comments=True,
         remove_pis=True,
-        collect_ids=False,
     )
     waiting = 0  # bytes since the last such element
     try:
@@ -58,6 +57,12 @@ def elements(
 
 def name(element: Element) -> str:
     return str(element.tag).rpartition("}")[2]
+
+
+def line(element: Element) -> int:
+    """Where the element starts. Past line 65,535, libxml2 tells where its first text ends."""
+    number = element.sourceline
+    return number if number < 65_535 else number - (element.text or "").count("\n")
 
 
 def text(element: Element, file: File, codes: Collection[str] = ()) -> str:

@@ -1,15 +1,16 @@
 """What file names say: the language, the split, and which two files belong together."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from itertools import takewhile
 from pathlib import PurePosixPath
 from typing import NamedTuple
 
 from mtprep.errors import Error
 from mtprep.sources.files import File
 from mtprep.sources.formats import FORMATS, SEGMENTED, format_of
-from mtprep.sources.languages import ROLES, Match, side_of
+from mtprep.sources.languages import ROLES, Match, direction_pattern, is_language, side_of
 
 Listing = Mapping[PurePosixPath, File]  # files by their paths inside a folder or an archive
 Languages = tuple[str, str]
@@ -32,21 +33,11 @@ class Entry:
 
     @property
     def split(self) -> str | None:
-        """The split that the file's name mentions first, or else its nearest folder's."""
-        for part in reversed(self.name.split("/")):
-            for word in re.findall("[a-z]+", part.lower()):
-                for split, pattern in _SPLIT_WORDS.items():
-                    if re.fullmatch(f"{pattern}(set|data)?", word):
-                        return split
-        return None
+        return split_in(self.name)
 
     @property
     def doubt(self) -> int:
         return 0 if self.files[1:] else format_of(self.files[0]).doubt
-
-    @property
-    def shown(self) -> str:
-        return ", ".join(file.shown for file in self.files)
 
 
 class Side(NamedTuple):
@@ -79,6 +70,25 @@ def entries(listing: Listing, languages: Languages) -> tuple[list[Entry], list[S
     return sorted(found, key=lambda entry: _natural(entry.name)), lone
 
 
+def split_in(path: str) -> str | None:
+    """The split that a file's name mentions first, or else its nearest folder's."""
+    for part in reversed(path.split("/")):
+        for word in re.findall("[a-z]+", part.lower()):
+            for split, pattern in _SPLIT_WORDS.items():
+                if re.fullmatch(f"{pattern}(set|data)?", word):
+                    return split
+    return None
+
+
+def divided(paths: Sequence[str]) -> list[str | None]:
+    """The splits of files given together: none, unless some say train and some say otherwise."""
+    levels = zip(*(path.split("/")[:-1] for path in paths), strict=False)
+    shared = len(list(takewhile(lambda folders: len(set(folders)) == 1, levels)))
+    names = [split_in("/".join(path.split("/")[shared:])) for path in paths]
+    apart = "train" in names and len({*names} - {None}) > 1
+    return [(name or "train") if apart else None for name in names]
+
+
 def side_in(path: PurePosixPath, file: File, languages: Languages) -> Side | None:
     """Read `train.de`, `train.de.tok`, `train_de.txt`, `german.txt`, `de/train.txt`, `a.src`."""
     if file.is_archive or file.suffix in FORMATS.keys() - _SIDE_SUFFIXES:
@@ -89,9 +99,9 @@ def side_in(path: PurePosixPath, file: File, languages: Languages) -> Side | Non
     dotted = list(re.compile(r"[^.]+").finditer(bare, base))[::-1]
     words = list(re.compile(r"[^\W_]+").finditer(bare, base))[::-1]
     folders = list(re.compile(r"[^/]+").finditer(bare, 0, base))[::-1]
-    # A name that ends in another language, as de-news.fr does, is no side of ours.
-    if file.suffix and file.suffix not in _SIDE_SUFFIXES and len(file.suffix) == 3:
-        dotted, words, folders = dotted[:1], [], []
+    ending = dotted[0][0] if dotted[1:] else ""
+    if not side_of(ending, languages) and ending.lower() not in ROLES and is_language(ending):
+        return None  # such as news.de-fr.fr
     labels = [*dotted, *words, *folders]
     matches = ((label, side_of(label[0], languages)) for label in labels)
     label, match = next(((label, match) for label, match in matches if match), (None, None))
@@ -105,12 +115,9 @@ def side_in(path: PurePosixPath, file: File, languages: Languages) -> Side | Non
 
 
 def without_direction(name: str, languages: Languages, keep_length: bool = False) -> str:
-    """The name without `.de-en`, `-deen` or `_en_de`."""
-    src, tgt = map(re.escape, languages)
-    pattern = rf"(?i)(^|[-._/])({src}[-_2]?{tgt}|{tgt}[-_2]?{src})(?=[-._/]|$)"
-    return re.sub(
-        pattern, lambda found: found[1] + "." * len(found[2]) if keep_length else "", name
-    )
+    """The name without `.de-en`, `-deen` or `_en_de`, or with dots in its place."""
+    either = f"(?i)[-._]?({direction_pattern(languages)}|{direction_pattern(languages[::-1])})"
+    return re.sub(either, lambda found: "." * len(found[0]) * keep_length, name)
 
 
 def no_partner(side: Side, languages: Languages) -> Error:

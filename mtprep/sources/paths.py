@@ -13,6 +13,7 @@ from mtprep.sources.naming import (
     Entry,
     Languages,
     Listing,
+    divided,
     entries,
     no_partner,
     side_in,
@@ -90,6 +91,8 @@ def _under(name: PurePosixPath, folder: str) -> bool:
 def _with_partner(file: File, beside: Listing, languages: Languages) -> Entry:
     """A file with both languages, or this one and the other language's beside it."""
     path = PurePosixPath(PurePosixPath(file.member or file.path.name).name)
+    if file.is_archive:
+        raise Error(f"{file.shown} is an archive inside an archive. Unpack the outer one first.")
     if side := side_in(path, file, languages):
         # Of the files that could stand for its side, this one was asked for.
         others = {
@@ -132,11 +135,9 @@ def _by_glob(pattern: str, languages: Languages, wanted: Collection[str]) -> Fou
     plain = {path: f for path, f in files.items() if not f.is_archive and not f.path.is_dir()}
     found, lone = entries(folders.tidied(plain), languages)
     found += [_with_partner(side.file, _beside(side.file), languages) for side in lone]
-    names = [Entry(entry.name.rpartition("/")[2], ()).split or entry.split for entry in found]
-    divided = "train" in names and len(set(names) - {None}) > 1
     result: Found = {}
-    for entry, name in zip(found, names, strict=True):
-        result.setdefault((name or "train") if divided else None, []).append(entry)
+    for entry, split in zip(found, divided([entry.name for entry in found]), strict=True):
+        result.setdefault(split, []).append(entry)
     used = {file for entry in found for file in entry.files}
     unused = [file.shown for file in folders.tidied(plain).values() if file not in used]
     for path, file in files.items():

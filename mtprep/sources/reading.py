@@ -1,6 +1,7 @@
 """Reading parts: in blocks for the pipeline, and pair by pair for Python."""
 
 from collections.abc import Iterator
+from contextlib import nullcontext
 from itertools import compress
 from typing import Any
 
@@ -17,7 +18,8 @@ from mtprep.sources.resolving import resolve
 def blocks(part: Part, limit: int | None = None) -> Iterator[pa.RecordBatch]:
     """The part's first `limit` pairs, in blocks of about BLOCK_BYTES. No block is empty."""
     if limit != 0:
-        with failures(part.origin):
+        # What a user's own generator raises is for its author to see.
+        with nullcontext() if part.in_memory else failures(part.origin):
             yield from sized(part.read(), limit)
 
 

@@ -6,6 +6,7 @@ from collections.abc import Collection, Hashable, Iterator
 from dataclasses import dataclass, replace
 from functools import partial
 from importlib import import_module
+from pathlib import Path
 from typing import Any
 
 from mtprep import console
@@ -14,6 +15,7 @@ from mtprep.options import SPLITS, Options, split_name
 from mtprep.sources import formats, paths
 from mtprep.sources.files import File, failures, fingerprint
 from mtprep.sources.folders import name_unused
+from mtprep.sources.naming import divided
 from mtprep.sources.part import Part
 
 # A source's parts, each with what tells it from all others and whether its split is its own.
@@ -42,22 +44,32 @@ def resolve(
     split = None if split is None else split_name(split)
     wanted = [split] if split else [name for name in SPLITS if name not in skip]
     parts: dict[Hashable, Part] = {}
-    repeated = []
-    for one in _each(source):
+    sources = list(_each(source))
+    # What a shell makes of corpus/* is read as the pattern would be.
+    files = [Path(one).as_posix() for one in sources if _is_file(one)]
+    names = dict(zip(files, divided(files), strict=True)) if split in (None, "train") else {}
+    askers: dict[Hashable, list[str | None]] = {}
+    for one in sources:
+        file = Path(one).as_posix() if _is_file(one) else None
         found = _parts(one, options, wanted)
+        if (name := names.get(file or "")) not in (None, "train"):
+            console.say(f"{one} is taken as {name}, as its name says.")
+            found = [(replace(part, split=name), key, True) for part, key, _ in found]
+            if split:
+                continue
         own = list(dict.fromkeys(part.split for part, _, is_own in found if is_own))
         if split and split not in own and all(is_own for _, _, is_own in found):
-            name = one if isinstance(one, str | os.PathLike) else "The source"
-            raise Error(f"{name} has no {split} split. It has {' and '.join(own) or 'no pairs'}.")
+            shown = one if isinstance(one, str | os.PathLike) else "The source"
+            raise Error(f"{shown} has no {split} split. It has {' and '.join(own) or 'no pairs'}.")
         for part, identity, is_own in found:
             part = part if is_own else replace(part, split=split or "train")
-            if part.split not in wanted:
-                continue
-            first = parts.setdefault((part.split, identity), part)
-            if first is not part and first.origin not in repeated:
-                repeated.append(first.origin)
-    for origin in repeated:
-        console.say(f"{origin}: named more than once, read once.")
+            if part.split in wanted:
+                parts.setdefault((part.split, identity), part)
+                askers.setdefault((part.split, identity), []).append(file)
+    for key, asked in askers.items():
+        # Giving train.de and train.en is no repeat.
+        if len(asked) > 1 and not (len(asked) == len({*asked} - {None}) == 2):
+            console.say(f"{parts[key].origin}: named more than once, read once.")
     return sorted(parts.values(), key=lambda part: SPLITS.index(part.split))
 
 
@@ -86,6 +98,11 @@ def _each(source: Any) -> Iterator[Any]:
     else:
         for one in source:
             yield from _each(one)
+
+
+def _is_file(source: Any) -> bool:
+    named = isinstance(source, str | os.PathLike)
+    return named and os.path.isfile(source) and not File.at(source).is_archive  # noqa: PTH113
 
 
 def _is_pair(item: Any) -> bool:

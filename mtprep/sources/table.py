@@ -13,7 +13,7 @@ RUN_ROWS = 8192  # rows that are converted at a time
 
 @dataclass(frozen=True)
 class Rows:
-    """A run of a table's rows. Rows with nothing in them are left out."""
+    """A run of a table's rows. Blank rows of a text file or a sheet are left out."""
 
     cells: list[pa.Array]  # one array for each column that was asked for
     numbers: np.ndarray  # each row's line or row in the file, counted from 1

@@ -79,7 +79,7 @@ def checked(table: Table, selection: Selection) -> Iterator[Rows]:
     example = ""
 
     def check() -> None:
-        if (bad >= 5 and bad > total / 10) or (bad >= min(2, total) > 0 and bad >= total / 2):
+        if (bad >= 5 and bad > total / 10) or (bad >= min(2, total) > 0 and bad > total / 2):
             raise Error(
                 f"{table.origin}: {bad:,} of {total:,} rows read are malformed. The first is "
                 f"{example}\n{table.advice}".strip()

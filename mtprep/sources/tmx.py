@@ -37,6 +37,6 @@ def _pairs(file: File, options: Options) -> Iterator[tuple[str, str, int]]:
                         if text:
                             texts[side], best[side] = text, rank
                         break
-        yield texts[0], texts[1], unit.sourceline
+        yield texts[0], texts[1], markup.line(unit)
     if ranks.keys() != {None} and len({side for side, rank in ranks.values() if rank}) < 2:
         raise not_there(file.shown, filter(None, ranks), options.languages)

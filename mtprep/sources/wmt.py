@@ -44,7 +44,7 @@ def _pairs(file: File, options: Options) -> Iterator[tuple[str, str, int]]:
         found = True
         # A reference may lack segments, so they are matched by id.
         src, tgt = (_segments(sides[side], file) for side in (0, 1))
-        for key in src | tgt:
+        for key in src | tgt if markup.name(sides[0]) == "src" else tgt | src:
             line = (src.get(key) or tgt[key])[1]
             yield src.get(key, ("",))[0], tgt.get(key, ("",))[0], line
     if labels and not found:
@@ -58,5 +58,5 @@ def _segments(version: markup.Element, file: File) -> dict[tuple[str, int], tupl
     for segment in version.iter("{*}seg"):
         label = segment.get("id", "")
         seen[label] = seen.get(label, 0) + 1
-        segments[label, seen[label]] = markup.text(segment, file), segment.sourceline
+        segments[label, seen[label]] = markup.text(segment, file), markup.line(segment)
     return segments

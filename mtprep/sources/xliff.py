@@ -40,7 +40,7 @@ def _pairs(file: File, options: Options) -> Iterator[tuple[str, str, int]]:
                 continue
             found = True
             for texts in _segments(segment, source, target, file):
-                yield *texts[::step], segment.sourceline  # type: ignore[misc]
+                yield *texts[::step], markup.line(segment)  # type: ignore[misc]
     if others and not found:
         raise not_there(file.shown, others, options.languages)
     if others:

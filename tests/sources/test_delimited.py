@@ -1,0 +1,136 @@
+import csv
+import io
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from mtprep.sources import files
+
+PAIRS = [
+    ("Ja, gut; danke.", "Yes, fine; thanks."),
+    ('Er sagt "Hallo".', 'He says "hi".'),
+    ("null", "zero"),
+]
+
+
+def saved(rows, **dialect):
+    text = io.StringIO()
+    csv.writer(text, **dialect).writerows(rows)
+    return text.getvalue()
+
+
+@pytest.mark.parametrize("name", ["t.csv", "t.tsv", "t.txt"])
+@pytest.mark.parametrize("mark", ",;\t|")
+@pytest.mark.parametrize("quoting", [csv.QUOTE_MINIMAL, csv.QUOTE_ALL])
+def test_quotes_from_a_csv_writer_are_syntax(write, rows, name, mark, quoting):
+    pairs = [("zwei\n\nZeilen", f"a{mark}b"), *PAIRS]
+    write(name, saved([("de", "en"), *pairs], delimiter=mark, quoting=quoting))
+    assert rows(name) == [
+        (*pair, line, False) for pair, line in zip(pairs, [2, 5, 6, 7], strict=True)
+    ]
+
+
+@pytest.mark.parametrize(
+    "before",
+    [
+        "sep=;\r\n",
+        '\ufeff"sep=;"\n',
+        "Export, Mai\n\n",
+        "Glossar;;;\n;;;\n",
+        '"Titel;\n',
+        "Quelle;Web\n",
+    ],
+)
+def test_titles_empty_rows_and_other_columns_change_nothing(write, read, before):
+    table = [
+        ("Nr", "English", "Notiz", "German"),
+        (),
+        *((1, en, "x;y", de) for de, en in PAIRS),
+        ("",) * 4,
+    ]
+    assert read(write("t.csv", before + saved(table, delimiter=";") + "\n\n")) == PAIRS
+
+
+def test_no_cell_is_taken_for_a_number_or_for_missing(write, read):
+    cells = ["null", "NA", "None", "nan", "007", "1.50", "TRUE", "2024-01-02", "#N/A"]
+    for name, mark in ("t.csv", ","), ("t.tsv", "\t"):
+        write(name, saved([("de", "en"), *zip(cells, cells, strict=True)], delimiter=mark))
+        assert read(name) == list(zip(cells, cells, strict=True))
+
+
+@pytest.mark.parametrize(
+    "pairs",
+    [
+        [('"Hallo', "Hello"), ("zwei", "two"), ("drei", "three")],
+        [('"Hallo', "Hello"), ("zwei", 'two"')],
+        [('"Hallo", sagt er', '"Hello," he says')],
+        [('"Hallo"', '"Hello"'), ('ein "Wort"', "a word")],
+        [("a\rb\u2028c", "x")],
+    ],
+)
+def test_quotes_that_no_writer_would_leave_are_text_in_a_tsv(write, read, pairs):
+    assert read(write("t.tsv", "de\ten\n" + "".join(f"{de}\t{en}\n" for de, en in pairs))) == pairs
+
+
+def test_the_whole_tsv_decides_about_quotes(write, read):
+    write("t.tsv", 'de\ten\n"Ja"\t"Yes"\n' + "ein Wort\ta word\n" * 100_000 + '5" breit\t5" wide\n')
+    assert read("t.tsv", limit=1) == [('"Ja"', '"Yes"')]
+
+
+def test_a_tsv_that_reads_two_ways_needs_the_option(write, read, refusal):
+    write("t.tsv", 'de\ten\n"Hallo\tHello\nWelt"\tworld\n')
+    assert "t.tsv, line 2:" in refusal("t.tsv")
+    assert "--quotes" in refusal("t.tsv")
+    assert read("t.tsv", quotes="text") == [('"Hallo', "Hello"), ('Welt"', "world")]
+    assert read("t.tsv", quotes="syntax") == [("Hallo\tHello\nWelt", "world")]
+
+
+@pytest.mark.parametrize("bad", ["nur eins", "a,b,c", '"offen,open', '"Ja" sagt er,yes'])
+def test_a_bad_row_is_malformed_and_costs_no_other(write, rows, read, capsys, bad):
+    write("t.csv", f'de,en\n"a\nb",x\n{bad}\n' + saved(PAIRS))
+    assert rows("t.csv")[:3] == [("a\nb", "x", 2, False), (bad, "", 4, True), (*PAIRS[0], 5, False)]
+    assert read("t.csv")[1:] == PAIRS
+    assert capsys.readouterr().err == "t.csv: 1 malformed, left out: line 4.\n"
+
+
+def test_a_ragged_row_does_not_turn_a_writers_quotes_into_text(write, read):
+    write("t.tsv", saved([("de", "en"), *PAIRS, ["allein"]], delimiter="\t"))
+    assert read("t.tsv") == PAIRS
+
+
+def test_many_malformed_rows_are_an_error(write, refusal):
+    write("t.csv", "de,en\n" + "Ja,Yes\nGut,Fine\nJa, gut,Yes, fine\n" * 10)
+    assert "10 of 30 rows read are malformed. The first is line 4: Ja, gut" in refusal("t.csv")
+
+
+@pytest.mark.parametrize(
+    "text", ["de,en,\na,b\nc,d\n", "de,en\na,b,\nc,d,\n", "de ||| en\na ||| b\nc ||| d"]
+)
+def test_trailing_and_long_separators_are_understood(write, read, text):
+    assert read(write("t.txt", text)) == [("a", "b"), ("c", "d")]
+
+
+def test_a_table_with_no_pairs_is_called_empty(write, refusal):
+    assert "t.csv is empty" in refusal(write("t.csv", ""))
+    assert "t.csv is empty" in refusal(write("t.csv", "de,en\n,\n"))
+
+
+CELL = st.text('aß"",;\t\n ', max_size=8).map(lambda text: text + "x")
+
+
+@given(
+    st.lists(st.tuples(CELL, CELL), min_size=1, max_size=20),
+    st.sampled_from(",;\t"),
+    st.integers(16, 90),
+)
+def test_what_the_csv_module_writes_comes_back(tmp_path_factory, rows, pairs, mark, chunk):
+    path = tmp_path_factory.mktemp("csv") / "t.csv"
+    text = saved([("de", "en"), *pairs], delimiter=mark)
+    path.write_bytes(text.encode())
+    reader = csv.reader(io.StringIO(text, newline=""), delimiter=mark)
+    starts = [reader.line_num + 1 for _ in reader]
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(files, "CHUNK", chunk)
+        found = rows(path, quotes="syntax")
+    assert found == [(*pair, line, False) for pair, line in zip(pairs, starts, strict=False)]

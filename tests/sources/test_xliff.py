@@ -1,0 +1,42 @@
+OLD = """<xliff version="1.2" xmlns="urn:oasis:names:tc:xliff:document:1.2">
+<file source-language="en-US" target-language="de"><body><group><group>
+<trans-unit id="1"><source>A <g id="1">cat</g><x id="2"/><ph id="3">%s</ph></source>
+  <alt-trans><source>A dog</source><target>Ein Hund</target></alt-trans>
+  <target>Eine <bpt id="1">&lt;b></bpt>Katze</target><note>n</note></trans-unit></group>
+<trans-unit id="2"><source>Open</source><alt-trans><target>Auf</target></alt-trans></trans-unit>
+</group><trans-unit id="3"><source>One. Two.</source>
+  <seg-source><mrk mtype="seg" mid="1">One.</mrk> <mrk mtype="seg" mid="2">Two.</mrk></seg-source>
+  <target><mrk mtype="seg" mid="2">Zwei.</mrk> <mrk mtype="seg" mid="1">Eins.</mrk></target>
+</trans-unit>
+<trans-unit id="4"><source>Copy</source><target state="needs-translation">Copy</target></trans-unit>
+</body></file><file source-language="en" target-language="fr"><body>
+<trans-unit id="1"><source>Yes</source><target>Oui</target></trans-unit></body></file></xliff>"""
+
+NEW = """<xliff xmlns="urn:oasis:names:tc:xliff:document:2.0" version="2.0"
+ srcLang="de" trgLang="en"
+ xmlns:mtc="urn:oasis:names:tc:xliff:matches:2.0"><file id="f"><group id="g"><unit id="u">
+<mtc:matches><mtc:match ref="#1"><source>x</source><target>y</target></mtc:match></mtc:matches>
+<originalData><data id="d">&lt;br></data></originalData>
+<segment><source><pc id="1">Eins</pc><ph id="2" dataRef="d"/>.</source>
+<target>One.</target></segment>
+<ignorable><source> </source></ignorable>
+<segment><source>Zwei<cp hex="0007"/></source></segment></unit></group></file></xliff>"""
+
+
+def test_version_1_gives_source_and_target_only(write, rows, capsys):
+    assert [row[:3] for row in rows(write("a.xlf", OLD))] == [
+        ("Eine Katze", "A cat", 3),
+        ("", "Open", 6),
+        ("Eins.", "One.", 7),
+        ("Zwei.", "Two.", 7),
+        ("", "Copy", 11),
+    ]
+    assert capsys.readouterr().err == "Not used in a.xlf: the units for en-fr\n"
+
+
+def test_version_2_gives_each_segment(write, read):
+    assert read(write("a.xliff", NEW)) == [("Eins.", "One."), ("Zwei\a", "")]
+
+
+def test_other_languages_are_listed(write, refusal):
+    assert "Its languages are de-en" in refusal(write("a.xlf", NEW), src="fr")
