@@ -45,10 +45,10 @@ class Boundaries:
         self._normalize, self._mark = normalize, first.get("replacement", "")
         self._is_odd = cache(self._changes_spaces)
 
-    def like_a_space(self) -> bytes:
+    def like_a_space(self) -> str:
         """Which of tab, line feed and carriage return the tokenizer cannot tell from a space."""
         kept = (mark for mark in "\t\n\r" if self._normalize(f"a{mark}a").split() == ["a", "a"])
-        return "".join(kept).encode() if self.drops_spaces else b""
+        return "".join(kept) if self.drops_spaces else ""
 
     def needs_context(self, words: pa.Array) -> np.ndarray:
         """A mask of the words whose ids may depend on the spaces around them."""

@@ -1,0 +1,124 @@
+"""Examples from arrays that are numbers already."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from mtprep.errors import Error
+from mtprep.ragged import Ragged
+from mtprep.tables.examples import LABELS, Column, Examples, sequence_labels
+from mtprep.tables.labels import encode_labels
+from mtprep.tables.runs import Cells, plain
+
+
+def from_arrays(
+    features: Any,
+    labels: Any = None,
+    *,
+    label_names: Any = None,
+    pad: float | Mapping[str, float] = 0,
+) -> Examples:
+    """Examples from a dict of arrays or lists, whose rows may differ in length.
+
+    Labels are numbers, names, or a sequence of either for each row. To give another split the
+    same classes, pass this one's `label_names`. `pad` fills the features, or those it names.
+
+    >>> examples = from_arrays({"input_ids": [[5, 6, 7], [8]]}, labels=["yes", "no"])
+    >>> examples.label_names, examples.to_dict()["input_ids"].tolist()
+    (['no', 'yes'], [[5, 6, 7], [8, 0, 0]])
+    """
+    named = dict(features.items()) if hasattr(features, "columns") else features
+    named = dict(named) if isinstance(named, Mapping) else {"input_ids": features}
+    if LABELS in named:
+        if labels is not None:
+            raise Error('The labels are given twice: as labels=, and as the feature "labels".')
+        labels = named.pop(LABELS)
+    if not named:
+        raise Error("There are no features.")
+    # One number is for the ids: a mask that was padded with 1 would hide nothing.
+    masks = dict.fromkeys(("attention_mask", "token_type_ids"), 0)
+    pads = pad if isinstance(pad, Mapping) else dict.fromkeys(named, pad) | masks
+    if isinstance(pad, Mapping) and (unknown := set(pad) - set(named)):
+        raise Error(f"pad names {min(unknown)}, but the features are {', '.join(named)}.")
+    columns = {
+        name: Column(_numbers(_cells(name, named[name])), pads.get(name, 0)) for name in named
+    }
+    names, has_targets = None, False
+    if labels is not None:
+        rows, names = _labels(_cells(LABELS, labels), label_names)
+        if isinstance(rows, Ragged):
+            lengths = [c.rows.lengths for c in columns.values() if isinstance(c.rows, Ragged)]
+            has_targets = not any(np.array_equal(rows.lengths, other) for other in lengths)
+        columns[LABELS] = sequence_labels(rows) if isinstance(rows, Ragged) else Column(rows)
+    if len({len(column.rows) for column in columns.values()}) > 1:
+        sizes = ", ".join(f"{name} has {len(column.rows):,}" for name, column in columns.items())
+        raise Error(f"The arrays differ in their number of rows: {sizes}.")
+    return Examples(columns, names, has_targets=has_targets)
+
+
+def _cells(name: str, given: Any) -> Cells:
+    if hasattr(given, "to_list") and hasattr(given, "row_splits"):  # a ragged tensor
+        given = given.to_list()
+    if isinstance(given, str | bytes | set | Mapping) or not hasattr(given, "__len__"):
+        raise Error(f"{name} must be an array or a list with an item a row, not {given!r:.60}.")
+    if isinstance(given, pa.ChunkedArray):
+        given = given.combine_chunks()
+    if not isinstance(given, pa.Array):
+        given = _arrow(name, np.asarray(given) if hasattr(given, "__array__") else list(given))
+    if not len(given):
+        raise Error(f"{name} has no rows.")
+    return Cells(name, plain(given), "the arrays", "index", np.arange(len(given)))
+
+
+def _arrow(name: str, rows: Any) -> pa.Array:
+    if isinstance(rows, np.ndarray) and rows.ndim == 2:
+        offsets = np.arange(len(rows) + 1) * rows.shape[1]
+        return pa.LargeListArray.from_arrays(offsets, _arrow(name, rows.ravel()))
+    try:
+        return pa.array(rows, from_pandas=True)
+    except (pa.ArrowException, OverflowError):  # such as tensors, or arrays of several dtypes
+        rows = [row.numpy() if hasattr(row, "numpy") else row for row in rows]
+        rows = [row.tolist() if hasattr(row, "tolist") else row for row in rows]
+    try:
+        return pa.array(rows, from_pandas=True)
+    except (pa.ArrowException, OverflowError) as error:
+        odd = next((n for n, row in enumerate(rows) if _kind(row) != _kind(rows[0])), None)
+        where = "" if odd is None else f" Index {odd:,} is {rows[odd]!r:.60}."
+        raise Error(f"The rows of {name} are not all of one kind: {error}.{where}") from error
+
+
+def _kind(row: Any) -> Any:
+    return isinstance(row, str) or (isinstance(row, list) and [any(map(_kind, row))])
+
+
+def _flattened(cells: Cells) -> tuple[Cells, np.ndarray | None]:
+    """The items of a column of sequences, each with its row's number, and the rows' lengths."""
+    if not isinstance(cells.values.type, pa.ListType | pa.LargeListType | pa.FixedSizeListType):
+        return cells, None
+    cells.refuse(cells.values.is_null(), "the row is missing.")
+    lengths = pc.list_value_length(cells.values).to_numpy()
+    numbers = np.repeat(cells.numbers, lengths)
+    return replace(cells, values=plain(cells.values.flatten()), numbers=numbers), lengths
+
+
+def _numbers(cells: Cells) -> Ragged | np.ndarray:
+    items, lengths = _flattened(cells)
+    items.refuse(items.values.is_null(), "a number is missing.")
+    values = items.values.to_numpy(zero_copy_only=False) if len(items.values) else np.zeros(0, int)
+    items.refuse(
+        [values.dtype.kind not in "biuf"],
+        "{} is no number. A row is a number or a flat list of them. For text, use encode_table.",
+    )
+    return values if lengths is None else Ragged.from_lengths(values, lengths)
+
+
+def _labels(cells: Cells, names: Any) -> tuple[Ragged | np.ndarray, list[Any] | None]:
+    items, lengths = _flattened(cells)
+    if names is None and pa.types.is_floating(items.values.type) and lengths is not None:
+        return _numbers(cells), None  # one-hot rows stay floats
+    values, names = encode_labels([items], names)
+    return values if lengths is None else Ragged.from_lengths(values, lengths), names
