@@ -16,15 +16,18 @@ from mtprep.sources.table import RUN_ROWS, Rows, Selection, Table
 
 Batches = Callable[[list[str]], Iterable[pa.RecordBatch]]  # with at least these columns
 
+_RATIO_FROM = 512 << 20  # more than for other files, since a repeated cell is stored once
+
 
 @contextmanager
 def opened(file: File, *_: object) -> Iterator[list[Table]]:
     with file.on_disk() as path, pa.OSFile(str(path)) as stream:
         read = _parquet if file.suffix == ".parquet" else _arrow
-        yield [table(file.shown, *read(stream, file.shown))]
+        yield [table(file.shown, *read(stream, file.shown), stream.size())]
 
 
-def table(origin: str, schema: pa.Schema, batches: Batches) -> Table:
+def table(origin: str, schema: pa.Schema, batches: Batches, packed: int | None = None) -> Table:
+    """`packed` is the size of the file, if the batches come from one."""
     paths = [path for field in schema for path in _leaves(field)]
     for name in schema.names:
         if schema.names.count(name) > 1:
@@ -32,11 +35,16 @@ def table(origin: str, schema: pa.Schema, batches: Batches) -> Table:
 
     def rows(selection: Selection) -> Iterator[Rows]:
         wanted = [paths[n] for n in selection.columns]
-        first = 1
+        first, unpacked = 1, 0
         for batch in batches([".".join(path) for path in wanted]):
+            batch.validate()
             for start in range(0, len(batch), RUN_ROWS):
                 run = batch.slice(start, RUN_ROWS)
                 cells = [reduce(_child, path[1:], run[path[0]]) for path in wanted]
+                if packed is not None:
+                    unpacked += sum(map(_size, cells))
+                    check_ratio(origin, unpacked, packed, _RATIO_FROM)
+                cells = [c.dictionary_decode() if _is_coded(c) else c for c in cells]
                 if selection.as_text:
                     cells = [
                         _as_text(column, f"{origin}, column {'.'.join(path)}", first)
@@ -51,35 +59,48 @@ def table(origin: str, schema: pa.Schema, batches: Batches) -> Table:
 def _parquet(stream: pa.NativeFile, shown: str) -> tuple[pa.Schema, Batches]:
     import pyarrow.parquet
 
-    file = pyarrow.parquet.ParquetFile(stream, buffer_size=1 << 20, pre_buffer=False)
-    groups = map(file.metadata.row_group, range(file.num_row_groups))
+    metadata = pyarrow.parquet.read_metadata(stream)
+    groups = [metadata.row_group(n) for n in range(metadata.num_row_groups)]
     stored = sum(group.total_byte_size for group in groups)
-    check_ratio(shown, stored, stream.size())
+    check_ratio(shown, stored, stream.size(), _RATIO_FROM)
+    # A column that takes next to no room stays coded until its true size is known.
+    chunks = [group.column(n) for group in groups for n in range(group.num_columns)]
+    coded = {
+        chunk.path_in_schema
+        for chunk in chunks
+        if chunk.physical_type == "BYTE_ARRAY"
+        and chunk.total_compressed_size < chunk.num_values
+        and ".list." not in chunk.path_in_schema
+    }
+    file = pyarrow.parquet.ParquetFile(
+        stream, read_dictionary=list(coded), buffer_size=1 << 20, pre_buffer=False
+    )
     # Long rows are read fewer at a time.
     rows = int(np.clip((4 << 20) * file.metadata.num_rows // max(stored, 1), 1, RUN_ROWS))
-
-    def batches(columns: list[str]) -> Iterator[pa.RecordBatch]:
-        return _metered(file.iter_batches(rows, columns=columns), shown, stream.size())
-
-    return file.schema_arrow, batches
+    return file.schema_arrow, lambda columns: file.iter_batches(rows, columns=columns)
 
 
-def _arrow(stream: pa.NativeFile, shown: str) -> tuple[pa.Schema, Batches]:
+def _arrow(stream: pa.NativeFile, _shown: str) -> tuple[pa.Schema, Batches]:
     """Arrow has a file format (Feather) and a stream format (Hugging Face's), under one suffix."""
     is_file = stream.read(6) == b"ARROW1"
     stream.seek(0)
     reader = pa.ipc.open_file(stream) if is_file else pa.ipc.open_stream(stream)
     batches = map(reader.get_batch, range(reader.num_record_batches)) if is_file else reader
-    return reader.schema, lambda _: _metered(batches, shown, stream.size())
+    return reader.schema, lambda _: batches
 
 
-def _metered(batches: Iterable[pa.RecordBatch], shown: str, size: int) -> Iterator[pa.RecordBatch]:
-    unpacked = 0
-    for batch in batches:
-        batch.validate()
-        unpacked += batch.nbytes
-        check_ratio(shown, unpacked, size, 1 << 30)  # repeated cells are stored once
-        yield batch
+def _is_coded(column: pa.Array) -> bool:
+    """Polars codes string views, which Arrow can cast but not decode."""
+    return pa.types.is_dictionary(column.type) and not pa.types.is_string_view(
+        column.type.value_type
+    )
+
+
+def _size(column: pa.Array) -> int:
+    """The bytes that a column takes once it is decoded."""
+    if _is_coded(column) and not pa.types.is_primitive(column.type.value_type):
+        return pc.sum(pc.binary_length(column.dictionary).take(column.indices)).as_py() or 0
+    return column.nbytes
 
 
 def _leaves(field: pa.Field) -> Iterator[tuple[str, ...]]:

@@ -21,6 +21,7 @@ from mtprep.sources.lines import read_lines
 from mtprep.sources.quoting import Records
 from mtprep.sources.table import HEAD_ROWS, Rows, Selection, Table
 
+MAX_COLUMNS = 16_384  # as in Excel
 # The rarest in ordinary text comes first, and wins where several fit equally well.
 _SEPARATORS = ("\t", " ||| ", ";", "|", ",")
 _ALWAYS_QUOTED = (",", ";")  # these occur in sentences, so no file can do without quotes
@@ -47,6 +48,8 @@ def opened(file: File, encoding: str | None, quotes: str, _: object) -> Iterator
     if not _fit(list(heads[separator].values()), separator == natural) and not declared:
         separator = natural
     head = heads[separator]
+    if any(len(row) > MAX_COLUMNS for row in head.values()):
+        raise Error(f"{file.shown} has a row of more than the limit of {MAX_COLUMNS:,} cells.")
     text = _Text(file, encoding, "text" if separator[1:] else quotes, separator, head, start)
     advice = (
         f"Each row needs the same number of cells, divided by {separator!r}, and a cell that "
@@ -108,7 +111,7 @@ def _head(lines: pa.StringArray, start: int, separator: str, quotes: str) -> dic
             if syntax and '"' in text and line not in malformed:
                 rows[line] = _cells(text, separator)
             else:
-                rows[line] = text.split(separator)
+                rows[line] = text.split(separator, MAX_COLUMNS)
         if len(rows) > 2:
             break  # what follows is the start of a record that goes on beyond these lines
     return dict(sorted(rows.items())[:HEAD_ROWS])

@@ -52,12 +52,12 @@ def _named(sheet: str, names: list[str], shown: str) -> str:
 
 def _table(book: CalamineWorkbook, name: str, origin: str, keep: bool) -> Table:
     """Unless told to `keep` it, a sheet is loaded again, so that only one is in memory."""
-    sheet = book.get_sheet_by_name(name)
+    sheet = book.get_sheet_by_name(name, load_merged_cells=False)
     head = [list(map(_text, row)) for _, row in islice(_filled_rows(sheet), HEAD_ROWS)]
     kept = sheet if keep else None
 
     def rows(selection: Selection) -> Iterator[Rows]:
-        filled = _filled_rows(kept or book.get_sheet_by_name(name))
+        filled = _filled_rows(kept or book.get_sheet_by_name(name, load_merged_cells=False))
         data = islice(filled, 0 if selection.header is None else selection.header + 1, None)
         while run := list(islice(data, RUN_ROWS)):
             cells = [strings([_text(row[n]) for _, row in run]) for n in selection.columns]

@@ -165,6 +165,8 @@ def failures(shown: str) -> Iterator[None]:
     """Turn what the system and the unpacking libraries raise into an `Error`."""
     try:
         yield
+    except MemoryError:
+        raise
     except _FAILURES as error:
         if isinstance(error, OSError) and error.errno:
             raise Error(f"Cannot read {shown}: {error.strerror}.") from error

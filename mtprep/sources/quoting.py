@@ -15,6 +15,7 @@ import pyarrow.compute as pc
 from mtprep.sources.arrays import booleans, containing, flags, strings
 from mtprep.sources.lines import MAX_LINE
 
+MAX_SPAN = 100_000  # lines in one record; a quote that stays open for longer is a stray one
 _OPEN = '"(?:[^"]|"")*'
 _QUOTED = _OPEN + '"'
 
@@ -101,7 +102,8 @@ def _join(run: Records, whole: str, opening: str, last: bool) -> tuple[Records, 
     for start, stop in zip(starts, stops[np.searchsorted(stops, starts + 1)], strict=True):
         if start < done:
             continue
-        fits = opens[start] and sizes[min(stop, len(texts) - 1)] - sizes[start] <= MAX_LINE
+        size = sizes[min(stop, len(texts) - 1)] - sizes[start]
+        fits = opens[start] and size <= MAX_LINE and stop - start < MAX_SPAN
         if fits and stop == len(texts) and not last:
             held = Records(run.texts[start:], run.lines[start:], {})
             good[start:] = False

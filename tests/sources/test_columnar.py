@@ -41,3 +41,16 @@ def test_a_column_that_is_no_text_is_named(write, refusal, cell, cause):
 def test_a_cut_off_file_is_refused(write, refusal):
     pq.write_table(pa.table({"de": ["a"], "en": ["x"]}), "t.parquet")
     assert "cut off" in refusal(write("t.parquet", Path("t.parquet").read_bytes()[:-20]))
+
+
+@pytest.mark.parametrize("store_schema", [True, False])
+def test_one_cell_repeated_beyond_all_reason_is_refused_undecoded(write, refusal, store_schema):
+    column = pa.DictionaryArray.from_arrays([0] * 100_000, ["a" * 900_000])
+    table = pa.table({"de": column, "en": column})
+    pq.write_table(table, "t.parquet", compression="zstd", store_schema=store_schema)
+    assert "unpacks to more than 200 times its size" in refusal("t.parquet")
+
+
+def test_much_repeated_text_is_read(write, read):
+    pq.write_table(pa.table({"translation": [{"de": "ja", "en": "yes"}] * 20_000}), "t.parquet")
+    assert read("t.parquet") == [("ja", "yes")] * 20_000

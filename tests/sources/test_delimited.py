@@ -134,3 +134,12 @@ def test_what_the_csv_module_writes_comes_back(tmp_path_factory, rows, pairs, ma
         patch.setattr(files, "CHUNK", chunk)
         found = rows(path, quotes="syntax")
     assert found == [(*pair, line, False) for pair, line in zip(pairs, starts, strict=False)]
+
+
+def test_a_quote_that_stays_open_for_too_long_is_a_stray_one(write, rows):
+    found = rows(write("t.csv", 'de,en\n"a,b\n' + "c,d\n" * 100_000 + 'e",f\n'))
+    assert (len(found), found[0], found[-1][0]) == (100_002, ('"a,b', "", 2, True), 'e"')
+
+
+def test_too_many_columns_are_refused(write, refusal):
+    assert "limit of 16,384 cells" in refusal(write("t.csv", "de,en" + ",x" * 16_383))

@@ -32,6 +32,8 @@ SOURCES = {
     "pandas nested": lambda: library("pandas").DataFrame(RECORDS),
     "pandas series": lambda: library("pandas").Series(PAIRS),
     "polars": lambda: library("polars").DataFrame(COLUMNS),
+    "polars categories": lambda: (pl := library("polars")).DataFrame(COLUMNS).cast(pl.Categorical),
+    "pandas categories": lambda: library("pandas").DataFrame(COLUMNS, dtype="category"),
     "polars lazy": lambda: library("polars").LazyFrame(RECORDS),
     "dataset": lambda: library("datasets").Dataset.from_list(RECORDS[::-1]).select([2, 1, 0]),
     "streamed": lambda: library("datasets").Dataset.from_list(RECORDS).to_iterable_dataset(),
