@@ -31,17 +31,14 @@ def stats(
     **options: Any,
 ) -> None:
     """Report on lengths, vocabulary, padding and cleaning, for a prepared folder or a source."""
-    from mtprep.reports.statistics import statistics
-
     if html and (html.is_dir() or not html.parent.is_dir()):
         raise mtprep.Error(f"--html must name a file in a folder that exists, not {html}.")
+    if html and html.is_file() and html.suffix.lower() not in (".html", ".htm"):
+        raise mtprep.Error(f"--html would overwrite {html}. Give a name such as report.html.")
     with silenced(options.pop("quiet", False)):
         with _corpus(sources or [], options) as data:
-            numbers = statistics(
-                data.contents,
-                max_tokens=max_tokens,
-                batch_size=batch_size,
-                workers=options.get("workers"),
+            numbers = data.stats(
+                max_tokens=max_tokens, batch_size=batch_size, workers=options.get("workers")
             )
             del data  # Windows cannot remove files that are mapped
         if html:
@@ -71,7 +68,7 @@ def _corpus(sources: list[str], options: dict[str, Any]) -> Iterator["mtprep.Cor
         )
     given = arguments(sources, {**options, "allow_slip": True})
     with tempfile.TemporaryDirectory(prefix="mtprep-stats-", ignore_cleanup_errors=True) as folder:
-        yield mtprep.prepare(out=folder, quiet=True, **given)
+        yield mtprep.prepare(out=folder, summary=False, **given)
 
 
 def _is_prepared(source: str) -> bool:

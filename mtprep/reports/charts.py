@@ -57,8 +57,8 @@ def heat_map(stats: Stats) -> Any:
     shown = longer < cells * step
     np.add.at(grid, (tgt[shown] // step, src[shown] // step), pairs[shown])
     extent = (-0.5, cells * step - 0.5)
-    labels = (f"{language} tokens" for language in stats["languages"].values())
-    chart = _figure(*labels, x_range=extent, y_range=extent, height=400)
+    x_label, y_label = (f"{language} tokens" for language in stats["languages"].values())
+    chart = _figure(x_label, y_label, x_range=extent, y_range=extent, height=400)
     colours = LogColorMapper(Blues256[215::-1], low=1, high=max(2, grid.max()), low_color="#fff")
     place = {"x": -0.5, "y": -0.5, "dw": cells * step, "dh": cells * step}
     image = chart.image([grid], **place, color_mapper=colours)

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
+from mtprep.cleaning.slip import describe
 from mtprep.options import SIDES
 from mtprep.reports.coverage import RARE
 from mtprep.reports.lengths import LOPSIDED, len_keeping, lost_at
@@ -48,9 +49,8 @@ def findings(stats: Stats) -> list[dict[str, str]]:
 
 def _slips(stats: Stats) -> Iterator[Finding]:
     for slip in stats["slips"]:
-        from mtprep.cleaning.slip import describe
-
-        yield Finding(describe(slip), warn=True)
+        remedy = f"Look for a lost or extra {slip['unit']} where that starts."
+        yield Finding(f"{describe(slip)} {remedy}", warn=True)
 
 
 def _overlap(stats: Stats) -> Iterator[Finding]:
@@ -69,15 +69,17 @@ def _overlap(stats: Stats) -> Iterator[Finding]:
 
 
 def _cleaning(stats: Stats) -> Iterator[Finding]:
-    dropped = {reason: pairs for reason, pairs in stats["dropped"].items() if pairs}
+    """The rules that have no finding of their own."""
+    others = stats["dropped"].keys() - {"overlap", "too_long"}
+    dropped = {reason: n for reason, n in stats["dropped"].items() if n and reason in others}
     total, read = sum(dropped.values()), stats["read"]
     if total:
         reason = max(dropped, key=dropped.__getitem__)
-        which = "all" if len(dropped) == 1 else f"{dropped[reason]:,} of them"
+        reasons = ", ".join(f"{pairs:,} as {name}" for name, pairs in dropped.items())
         yield Finding(
-            f"Cleaning dropped {total:,} of {counted(read, 'training pair')} "
-            f"({percent(total / read)}), {which} as {reason}. "
-            f"`mtprep show DIR --dropped {reason}` lists them.",
+            f"Of {counted(read, 'training pair')}, cleaning dropped {reasons} "
+            f"({percent(total / read)}). `mtprep show DIR --dropped {reason}` lists them from a "
+            "prepared folder.",
             warn=total / read > MANY_DROPPED,
         )
 
@@ -91,7 +93,7 @@ def _max_len(stats: Stats) -> Iterator[Finding]:
         if higher <= limit:
             higher = min(longest, 2 * limit)
         gained = lost - lost_at(higher, curve)[0]
-        if not gained:
+        if not gained or longest <= 1.25 * higher:
             higher, gained = longest, lost
         yield Finding(
             f"`--max-len {limit}` drops {counted(lost)} ({percent(lost / pairs)}), with "
@@ -120,12 +122,11 @@ def _ratio(stats: Stats) -> Iterator[Finding]:
     train = stats["splits"]["train"]
     if lopsided := train["ratio"] and train["ratio"]["lopsided"]:
         share = lopsided / train["pairs"]
-        remedy = (
-            "" if stats["options"]["clean"] == "strict" else " `--clean strict` drops such pairs."
-        )
+        strict = stats["options"]["clean"] == "strict"
+        remedy = "" if strict else " `--clean strict` has rules for that."
         yield Finding(
             f"In {counted(lopsided)} ({percent(share)}) one side is over {LOPSIDED} times as long "
-            f"as the other would suggest, a sign of misalignment.{remedy}",
+            f"as the other would suggest, often a sign of misalignment.{remedy}",
             warn=share > MANY_LOPSIDED,
         )
 
@@ -135,14 +136,13 @@ def _splits(stats: Stats) -> Iterator[Finding]:
     if "valid" not in splits:
         size = max(1, min(2000, splits["train"]["pairs"] // 20))
         yield Finding(f"There is no validation set. Give `--valid SOURCE`, or `--valid {size}`.")
-    means = {
-        name: (split["src"]["mean"] + split["tgt"]["mean"]) / 2 for name, split in splits.items()
-    }
-    for name, mean in means.items():
-        if max(mean, means["train"]) > OTHER_LENGTH * min(mean, means["train"]):
+    usual = stats["max_len"]["tokens"] / stats["max_len"]["pairs"]
+    for name, split in splits.items():
+        mean = split["src"]["mean"] + split["tgt"]["mean"]
+        if name != "train" and max(mean, usual) > OTHER_LENGTH * min(mean, usual):
             yield Finding(
-                f"Sentences have {mean:.0f} tokens on average in {name} but {means['train']:.0f} "
-                f"in train, so {name} may be another kind of text.",
+                f"A pair has {mean:.0f} tokens on average in {name}, but {usual:.0f} in train "
+                f"before `--max-len`. So {name} may be another kind of text.",
                 warn=True,
             )
 

@@ -12,7 +12,7 @@ from mtprep.batching.histogram import bounds, sorted_rows
 from mtprep.batching.options import DEFAULT_MAX_TOKENS
 from mtprep.batching.plan import Seating
 
-BUCKETS = 16
+BUCKETS = 40
 SHAPES = 16
 
 Forecast = Callable[[], dict[str, Any]]

@@ -90,6 +90,7 @@ def _side(tokenizer: Tokenizer, counted: Tally) -> dict[str, Any]:
     return {
         "tokens": tokens,
         "tokens_per_word": tokens / max(1, by_unit["words"]["total"]),
+        "characters_per_token": by_unit["characters"]["total"] / max(1, tokens),
         **unknown_shares(tokenizer, counted.ids),
         **in_tokens,
         **by_unit,

@@ -93,13 +93,14 @@ def vocabulary(stats: Stats) -> Table:
 def fit(stats: Stats) -> Table:
     rows = [
         [
-            *(name, language, f"{split[side]['tokens_per_word']:.2f}"),
+            *(name, language),
+            *(f"{split[side][key]:.2f}" for key in ("tokens_per_word", "characters_per_token")),
             *(percent(split[side][key]) for key in ("unk_rate", "byte_rate")),
         ]
         for name, split in stats["splits"].items()
         for side, language in stats["languages"].items()
     ]
-    header = ["Split", "Side", "Tokens a word", "Unknown", "Byte pieces"]
+    header = ["Split", "Side", "Tokens a word", "Chars a token", "Unknown", "Bytes"]
     return Table("How the vocabulary fits each split", header, rows, labels=2)
 
 
