@@ -44,7 +44,7 @@ def table(origin: str, schema: pa.Schema, batches: Batches, packed: int | None =
                 if packed is not None:
                     unpacked += sum(map(_size, cells))
                     check_ratio(origin, unpacked, packed, _RATIO_FROM)
-                cells = [c.dictionary_decode() if _is_coded(c) else c for c in cells]
+                cells = list(map(_decoded, cells))
                 if selection.as_text:
                     cells = [
                         _as_text(column, f"{origin}, column {'.'.join(path)}", first)
@@ -89,17 +89,20 @@ def _arrow(stream: pa.NativeFile, _shown: str) -> tuple[pa.Schema, Batches]:
     return reader.schema, lambda _: batches
 
 
-def _is_coded(column: pa.Array) -> bool:
-    """Polars codes string views, which Arrow can cast but not decode."""
-    return pa.types.is_dictionary(column.type) and not pa.types.is_string_view(
-        column.type.value_type
-    )
+def _decoded(column: pa.Array) -> pa.Array:
+    return _entries(column).take(column.indices) if pa.types.is_dictionary(column.type) else column
+
+
+def _entries(column: pa.DictionaryArray) -> pa.Array:
+    """Polars stores string views, which Arrow cannot take from."""
+    entries = column.dictionary
+    return entries.cast(pa.large_string()) if pa.types.is_string_view(entries.type) else entries
 
 
 def _size(column: pa.Array) -> int:
     """The bytes that a column takes once it is decoded."""
-    if _is_coded(column) and not pa.types.is_primitive(column.type.value_type):
-        return pc.sum(pc.binary_length(column.dictionary).take(column.indices)).as_py() or 0
+    if pa.types.is_dictionary(column.type) and not pa.types.is_primitive(column.type.value_type):
+        return pc.sum(pc.binary_length(_entries(column)).take(column.indices)).as_py() or 0
     return column.nbytes
 
 
