@@ -5,8 +5,12 @@ from dataclasses import dataclass
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from mtprep.words import Words
+
+Fitted = dict[str, np.ndarray]  # what a rule learned from a sample: flat arrays, by name
+NOTES = "notes"  # the name of the array, if any, that holds sentences for the user
 
 
 @dataclass(frozen=True)
@@ -17,6 +21,11 @@ class Side:
 
     def take(self, rows: np.ndarray) -> "Side":
         return Side(self.language, self.text.take(rows), self.words.take(rows))
+
+    def has_word(self, pattern: str) -> np.ndarray:
+        """Which sentences have a word in which an RE2 pattern is found."""
+        matches = pc.match_substring_regex(self.words.distinct, pattern)
+        return self.words.sums(matches.to_numpy(zero_copy_only=False)) > 0
 
 
 @dataclass(frozen=True)

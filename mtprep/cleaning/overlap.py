@@ -1,19 +1,15 @@
 """Training pairs that are in a test set, ignoring case, punctuation and spacing."""
 
-import unicodedata
 from collections.abc import Iterable
 from dataclasses import dataclass
-from functools import cache
 
 import numpy as np
-import xxhash
 
-from mtprep.cleaning.block import Block, Side
+from mtprep.cleaning import letters
+from mtprep.cleaning.block import Block
 from mtprep.cleaning.duplicate import among, scrambled
-from mtprep.words import character_sums, normalize
 
 STOCK_PHRASE = 20  # letters and digits; "Thank you very much." has 16
-IDEOGRAPH = 3  # a Chinese or Japanese character, or a Korean syllable, says as much as 3 letters
 
 
 @dataclass(frozen=True)
@@ -29,12 +25,11 @@ class HeldOut:
         bags, keys = ([nothing], [nothing]), [nothing]
         for block in blocks:
             for side_bags, side in zip(bags, block, strict=True):
-                side_bags.append(_bags(side))
+                side_bags.append(letters.bags(side))
             pairs, *sides = _keys(block)
             keys.append(pairs)
             for side_keys, side in zip(sides, block, strict=True):
-                size = side.words.sums(character_sums(side.words.distinct, _size))
-                keys.append(side_keys[size > stock_phrase])
+                keys.append(side_keys[letters.sizes(side) > stock_phrase])
         return cls(
             tuple(np.unique(np.concatenate(b)) for b in bags), np.unique(np.concatenate(keys))
         )
@@ -43,7 +38,7 @@ class HeldOut:
         found = np.zeros(len(block), bool)
         if len(self.keys):
             by_side = [
-                among(_bags(side), bags) for side, bags in zip(block, self.bags, strict=True)
+                among(letters.bags(side), bags) for side, bags in zip(block, self.bags, strict=True)
             ]
             suspects = np.union1d(*by_side)
             for keys in _keys(block.take(suspects)):
@@ -51,42 +46,7 @@ class HeldOut:
         return found
 
 
-class _Kept(dict[int, str]):
-    """For `str.translate`: what counts of each character."""
-
-    def __missing__(self, point: int) -> str:
-        folded = chr(point).casefold()
-        self[point] = "".join(c for c in folded if unicodedata.category(c)[0] in "LMN")
-        return self[point]
-
-
-_KEPT = _Kept()
-
-
 def _keys(block: Block) -> list[np.ndarray]:
     """Exact hashes of each pair, each source and each target."""
-    src, tgt = (
-        np.array(
-            [
-                xxhash.xxh3_64_intdigest(normalize(text).translate(_KEPT).encode(), seed)
-                for text in side.text.to_pylist()
-            ],
-            np.uint64,
-        )
-        for seed, side in enumerate(block)
-    )
+    src, tgt = (letters.hashes(side, seed) for seed, side in enumerate(block))
     return [scrambled(src) + tgt, src, tgt]
-
-
-def _bags(side: Side) -> np.ndarray:
-    return side.words.sums(character_sums(side.words.distinct, _character_hash))
-
-
-@cache
-def _character_hash(character: str) -> int:
-    return sum(xxhash.xxh3_64_intdigest(c.encode()) for c in character.translate(_KEPT))
-
-
-def _size(character: str) -> int:
-    kept = character.translate(_KEPT)
-    return sum(IDEOGRAPH if unicodedata.east_asian_width(c) == "W" else 1 for c in kept)

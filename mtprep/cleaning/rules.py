@@ -7,7 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from mtprep.cleaning.block import Block
+from mtprep.cleaning import copy, garbled, language, markup, misaligned, numbers, ratio
+from mtprep.cleaning.block import Block, Fitted
 from mtprep.cleaning.empty import is_empty
 from mtprep.cleaning.overlap import STOCK_PHRASE
 from mtprep.errors import Error
@@ -25,6 +26,8 @@ class Rule:
     # tokenizer, which the stages apply.
     judge: Callable[..., np.ndarray] | None = None
     threshold: float | None = None  # if there is one, `judge` gets it as a keyword
+    # Learns from a sample of the distinct training pairs. `judge` gets the result as `fitted`.
+    fit: Callable[[Block], Fitted] | None = None
 
 
 # A pair that several rules would drop counts for the first.
@@ -33,8 +36,24 @@ RULES = (
     Rule("empty", "none", "a side has no text", is_empty),
     Rule("duplicate", "basic", "the same pair came earlier"),
     Rule("overlap", "basic", "the pair or a side is in a test set", threshold=STOCK_PHRASE),
+    Rule("garbled", "strict", "a side was wrongly decoded", garbled.is_garbled),
+    Rule("markup", "strict", "a side has tags or character references", markup.has_markup),
+    Rule("copy", "strict", "the target is the source again", copy.is_copy, copy.THRESHOLD),
+    Rule(
+        "language", "strict", "a side is in another language",
+        language.is_foreign, language.THRESHOLD, language.fit,
+    ),
+    Rule(
+        "ratio", "strict", "one side is far too long for the other",
+        ratio.is_lopsided, ratio.THRESHOLD, ratio.fit,
+    ),
+    Rule("numbers", "strict", "the sides have different numbers", numbers.disagree),
+    Rule(
+        "misaligned", "strict", "the sides do not translate each other",
+        misaligned.is_misaligned, misaligned.THRESHOLD, misaligned.fit,
+    ),
     Rule("too_long", "none", "a side has more than max_len ids"),
-)
+)  # fmt: skip
 
 
 def chosen_rules(options: Options) -> dict[str, Rule]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from functools import partial
+from typing import Any
 
 import numpy as np
 
@@ -12,6 +13,7 @@ from mtprep.errors import Error
 from mtprep.options import SIDES, SPLITS
 from mtprep.stages.draft import EXCLUDE, DraftShard, Run
 from mtprep.stages.fates import TRAIN, Fates
+from mtprep.stages.fitting import fit_rules, fitted
 
 
 def clean(run: Run, shards: Sequence[DraftShard], rules: dict[str, Rule]) -> Fates:
@@ -21,15 +23,19 @@ def clean(run: Run, shards: Sequence[DraftShard], rules: dict[str, Rule]) -> Fat
     in_train = fates.codes == TRAIN
     drawing = bool(run.options.valid_pairs or run.options.test_pairs)
 
+    learning = [rule for rule in rules.values() if rule.fit]
+    if "duplicate" in rules or drawing or learning:
+        digests = np.concatenate(list(run.workers.map(_digests, train, "Finding duplicates")))
+    if learning:
+        fit_rules(run, train, learning, digests)
+
     tests = [(shard, np.arange(shard.pairs)) for shard in shards if shard.split != "train"]
     judge = partial(_judge, rules, fates.names, _held_out(run, rules, tests))
     codes = np.concatenate(list(run.workers.map(judge, train, "Cleaning")))
 
     drawable = np.ones(len(codes), bool)
     if "duplicate" in rules or drawing:
-        repeated, first = duplicate.repeats(
-            np.concatenate(list(run.workers.map(_digests, train, "Finding duplicates")))
-        )
+        repeated, first = duplicate.repeats(digests)
         if "duplicate" in rules:
             copies = np.setdiff1d(repeated, first, assume_unique=True)
             _drop(codes, copies, fates.names.index("duplicate"))
@@ -76,7 +82,9 @@ def _judge(
         elif rule.name == "overlap" and held_out:
             dropped = held_out.overlaps(block)
         elif rule.judge:
-            tuning = {} if rule.threshold is None else {"threshold": rule.threshold}
+            tuning: dict[str, Any] = {} if rule.threshold is None else {"threshold": rule.threshold}
+            if rule.fit:
+                tuning["fitted"] = fitted(shard.draft, rule)
             dropped = rule.judge(block, **tuning)
         else:
             continue
