@@ -86,6 +86,9 @@ def _stages(
     if not with_pairs:
         check_no_corpus(folder)
 
+    # Before the reading, so that a pipeline that is not installed is reported at once.
+    word_splitters = None if given or options.tokenizer in SUBWORDS else splitters(options)
+
     run = Run(folder.new_draft(), options, workers)
     shards = read_shards(run, parts)
     if with_pairs:
@@ -96,10 +99,10 @@ def _stages(
 
     if given:
         built = Built(given)
-    elif options.tokenizer in SUBWORDS:
-        built = build_subwords(run, fates)
+    elif word_splitters:
+        built = build_word_lists(run, fates, word_splitters)
     else:
-        built = build_word_lists(run, fates, splitters(options))
+        built = build_subwords(run, fates)
     folder.check_vocabulary(built.vocabulary, overwrite)
     save_vocabulary(run.draft, built.vocabulary)
 

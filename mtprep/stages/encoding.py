@@ -17,7 +17,7 @@ from mtprep.store.shard import token_batch
 from mtprep.tokenizers.tokenizer import Tokenizer
 from mtprep.tokenizers.vocabulary import Vocabulary
 
-WORTH_PROCESSES = 3  # fewer tasks are done sooner than new processes have imported spaCy
+WORTH_PROCESSES = 400_000  # fewer distinct words are done before a process has imported spaCy
 RANGE_BYTES = 250_000  # the text of the distinct words that one task tokenizes
 
 
@@ -26,6 +26,10 @@ def word_ranges(run: Run, side: str) -> list[slice]:
     words = corpus_words(run.draft, side)
     step = max(1, len(words) * RANGE_BYTES // max(1, words.nbytes - 8 * len(words)))
     return [slice(start, start + step) for start in range(0, len(words), step)]
+
+
+def worth_processes(run: Run) -> bool:
+    return sum(len(corpus_words(run.draft, side)) for side in SIDES) >= WORTH_PROCESSES
 
 
 def save_word_ids(draft: Path, side: str, ids: Ragged) -> None:
@@ -40,7 +44,7 @@ def encode_words(run: Run, vocabulary: Vocabulary) -> None:
         if tokenizer.backend.word_once:
             ranges = word_ranges(run, tokenizer.side)
             task = partial(_encode_range, run.draft, tokenizer.side)
-            python = tokenizer.backend.holds_lock and len(ranges) >= WORTH_PROCESSES
+            python = tokenizer.backend.holds_lock and worth_processes(run)
             ids = run.workers.map(task, ranges, "Tokenizing distinct words", python)
             save_word_ids(run.draft, tokenizer.side, Ragged.concatenate(list(ids)))
 

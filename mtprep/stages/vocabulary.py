@@ -11,7 +11,7 @@ import pyarrow as pa
 from mtprep.options import SIDES, Options
 from mtprep.ragged import Ragged
 from mtprep.stages.draft import Run, corpus_words
-from mtprep.stages.encoding import drop_too_long, save_word_ids, word_ranges
+from mtprep.stages.encoding import drop_too_long, save_word_ids, word_ranges, worth_processes
 from mtprep.stages.fates import Fates
 from mtprep.stages.splitting import count_words
 from mtprep.tokenizers.sentencepiece import SentencePiece
@@ -70,7 +70,7 @@ def _tokens_of_words(run: Run, side: str, splitter: Splitter) -> Words:
     """Each of the corpus's distinct words, as a row of tokens."""
     ranges = word_ranges(run, side)
     task = partial(_split_range, run.draft, side, splitter, run.options.lowercase)
-    python = splitter.holds_lock and len(ranges) > 1
+    python = splitter.holds_lock and worth_processes(run)
     chunks = list(run.workers.map(task, ranges, "Tokenizing distinct words", python))
     distinct, numbers = merge_distinct([chunk.distinct for chunk in chunks])
     rows = [c.rows.with_values(n[c.rows.values]) for c, n in zip(chunks, numbers, strict=True)]

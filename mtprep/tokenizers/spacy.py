@@ -1,8 +1,9 @@
 """spaCy's rule-based tokenizers."""
 
+import threading
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Any
 
 import numpy as np
@@ -11,9 +12,15 @@ import pyarrow.compute as pc
 
 from mtprep.errors import Error
 from mtprep.ragged import Ragged
+from mtprep.tokenizers.patterns import needs_non_letter
 from mtprep.words import Words
 
 WORDS_A_DOC = 20_000
+# spaCy's time is quadratic in a run of punctuation, so it gets a longer word in short parts.
+LONGEST, PART = 1_000, 100
+NO_MATCH = {"prefix_search": None, "suffix_search": None, "url_match": None, "infix_finditer": ()}
+
+_IN_USE = threading.Lock()
 
 
 @dataclass(frozen=True)
@@ -72,20 +79,39 @@ class Spacy:
         return Words(encoded.dictionary, words.rows.expand(table))
 
     def _tokens(self, words: list[str]) -> list[str]:
-        # One document costs less than one a word. A line break is a token of its own, and so
-        # keeps spaCy's special cases from matching across two words.
-        doc = _tokenizer(self.rules)("\n".join(words))
-        texts = map(doc.vocab.strings.__getitem__, doc.to_array("ORTH").tolist())
-        return [text for text in texts if text != "\n"]
+        if max(map(len, words)) > LONGEST:
+            words = [part for word in words for part in _parts(word)]
+        # The memory zone frees what spaCy would otherwise keep for every word it has seen.
+        with _IN_USE, (tokenizer := _tokenizer(self.rules)).vocab.memory_zone():
+            # One document costs less than one a word. A line break is a token of its own, and
+            # so keeps spaCy's special cases from matching across two words.
+            doc = tokenizer("\n".join(words))
+            texts = map(doc.vocab.strings.__getitem__, doc.to_array("ORTH").tolist())
+            return [text for text in texts if text != "\n"]
 
     def saved(self) -> tuple[dict[str, Any], dict[str, bytes]]:
         return {"splitter": "spacy", "name": self.name}, {"spacy": self.rules}
 
 
+def _parts(word: str) -> list[str]:
+    step = len(word) if len(word) <= LONGEST else PART
+    return [word[start : start + step] for start in range(0, len(word), step)]
+
+
 @lru_cache(4)
-def _tokenizer(rules: bytes) -> Callable[[str], Any]:
+def _tokenizer(rules: bytes) -> Any:
     from spacy.tokenizer import Tokenizer
     from spacy.vocab import Vocab
 
     # A bare Vocab computes no shape, norm or stop-word flag for each new word.
-    return Tokenizer(Vocab()).from_bytes(rules, exclude=["vocab"])
+    tokenizer = Tokenizer(Vocab()).from_bytes(rules, exclude=["vocab"])
+    # Its regular expressions take nine tenths of the time, and most words are plain letters.
+    for name, nothing in NO_MATCH.items():
+        search = getattr(tokenizer, name)
+        if search and needs_non_letter(search.__self__):
+            setattr(tokenizer, name, partial(_unless_letters, search, nothing))
+    return tokenizer
+
+
+def _unless_letters(search: Callable[[str], Any], nothing: Any, text: str) -> Any:
+    return nothing if text.isalpha() else search(text)

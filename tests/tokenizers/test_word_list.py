@@ -79,6 +79,13 @@ def test_a_named_pipelines_rules_are_kept_with_the_corpus(prepare, tmp_path):
     assert loaded.tgt_tokenizer.decode(next(loaded.examples()).tgt_ids) == "Do n't ."
 
 
+def test_a_huge_run_of_punctuation_is_too_long(prepare):
+    data = prepare([("a", "b"), ("!" * 100_000, "c")], tokenizer="spacy")
+    assert [(example.fate, len(example.src_ids)) for example in data.dropped()] == [
+        ("too_long", 100_000)
+    ]
+
+
 def test_spacy_splits_chinese_into_characters(prepare):
     text = "我们 喜欢 AI。"
     data = prepare([(text, "We like AI.")], src="zh-CN", tokenizer="spacy", min_freq=1)
