@@ -161,7 +161,7 @@ def _path_of(entry: Entry) -> str:
 
 def nothing_in(listing: Listing, shown: str, languages: Languages) -> str:
     if not listing:
-        return f"{shown} holds no files to read."
+        return f"{shown} holds no files to read, other than what mtprep may have written."
     src, tgt = languages
     packed = any(file.is_archive for file in listing.values())
     return (

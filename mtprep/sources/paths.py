@@ -47,6 +47,8 @@ def find(source: str, languages: Languages, wanted: Collection[str]) -> Found:
 def not_found(source: str, languages: Languages) -> Error:
     if "://" in source:
         return Error(f"{source} is an address. Download it, and give the file.")
+    if "*" in source or "?" in source:
+        return Error(f"No file matches {source}. Check the pattern.")
     src, tgt = languages
     file = File.at(source)
     near = sorted(str(path) for path in _beside(file) if str(path).startswith(file.path.name))

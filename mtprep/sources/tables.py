@@ -52,6 +52,8 @@ def opened(
     if not isinstance(source, File):
         yield [import_module("mtprep.sources.frames").table(source)]
         return
+    if source.path.exists() and not source.path.is_file():  # its start would be lost to the header
+        raise Error(f"{source.shown} is no file, and a table is read twice. Save it to a file.")
     if source.suffix in _OTHER_SHEETS:
         raise Error(f"{source.shown}: {source.suffix} files are not read. Save it as xlsx or CSV.")
     module = import_module(f"mtprep.sources.{_MODULES.get(source.suffix, 'delimited')}")

@@ -39,6 +39,7 @@ def test_files_named_twice_are_read_once_and_that_is_said(corpus, read, capsys):
 def test_a_missing_source_is_named_with_what_is_there(corpus, refusal):
     assert "Cannot find nowhere: " in refusal("nowhere")
     assert "train.de, train.en: check --src and --tgt" in refusal("c/train", src="fr", tgt="es")
+    assert "No file matches c/*.csv" in refusal("c/*.csv")
     assert "empty list" in refusal([])
     assert "Cannot read the int" in refusal(7)
 
@@ -90,3 +91,16 @@ def test_a_file_that_vanishes_is_an_error(corpus):
     Path("c/train.en").unlink()
     with pytest.raises(mtprep.Error, match=r"Cannot read c/train\.en"):
         list(blocks(part))
+
+
+@pytest.mark.skipif(not Path("/dev/fd").is_dir(), reason="pipes have no names here")
+def test_a_pipe_is_read_once_or_not_at_all(corpus, read, refusal):
+    reader, writer = os.pipe()
+    os.write(writer, b"eins\nzwei\n")
+    os.close(writer)
+    pipe = f"/dev/fd/{reader}"
+    assert "a table is read twice" in refusal(pipe)
+    source = mtprep.FilePair(pipe, "c/train.en")
+    assert resolve(source, OPTIONS)[0].fingerprint is None
+    assert read(source) == [("eins", "one"), ("zwei", "two")]
+    os.close(reader)
