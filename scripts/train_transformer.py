@@ -123,7 +123,7 @@ def train(
 
 
 def settle(data: Any, options: argparse.Namespace) -> dict[str, Any]:
-    """The options for `data.batches`. A run keeps its first settings, or it would not be one run."""
+    """The options for `data.batches`. A run must keep the settings that it began with."""
     free = "data", "out", "save_every", "stop_at"
     settings = {name: value for name, value in vars(options).items() if name not in free}
     settings["vocabulary"] = [data.src_tokenizer.fingerprint, data.tgt_tokenizer.fingerprint]

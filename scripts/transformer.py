@@ -33,7 +33,8 @@ class Attention(keras.layers.Layer):
     def __init__(self, d_model: int, num_heads: int) -> None:
         super().__init__()
         self.d_model, self.num_heads, self.depth = d_model, num_heads, d_model // num_heads
-        self.query, self.key, self.value, self.out = (keras.layers.Dense(d_model) for _ in range(4))
+        self.query, self.value, self.out = (keras.layers.Dense(d_model) for _ in range(3))
+        self.key = keras.layers.Dense(d_model, use_bias=False)  # softmax would cancel a bias
 
     def heads(self, x: tf.Tensor) -> tf.Tensor:
         split = tf.reshape(x, [tf.shape(x)[0], tf.shape(x)[1], self.num_heads, self.depth])

@@ -5,6 +5,7 @@ One has `encode` (normalised strings to ragged int64), `decode` (the reverse) an
 
 import tensorflow as tf
 import tensorflow_text
+import xxhash
 
 from mtprep.frameworks.tf_ragged import expand, ragged
 from mtprep.ragged import Ragged
@@ -26,6 +27,14 @@ def graph_backend(backend: Backend) -> tf.Module | None:
     return None
 
 
+def lower(texts: tf.Tensor) -> tf.Tensor:
+    """The twin of `str.lower`. The Unicode op stops at a NUL, and lowers I by the locale."""
+    runs = tf.strings.split(tf.strings.lower(texts), "\0")
+    # A NUL cannot be the separator either, but no capital is left for this one to be taken for.
+    joined = tf.strings.reduce_join(tf.strings.lower(runs, "utf-8"), axis=1, separator="A")
+    return tf.strings.regex_replace(joined, "A", tf.constant("\0"))
+
+
 def normalize(texts: tf.Tensor) -> tf.Tensor:
     """The twin of `words.normalize`."""
     spaced = tf.strings.strip(tf.strings.regex_replace(texts, f"[{_SPACES}]+", " "))
@@ -35,8 +44,10 @@ def normalize(texts: tf.Tensor) -> tf.Tensor:
 class GraphSentencePiece(tf.Module):
     def __init__(self, backend: SentencePiece) -> None:
         super().__init__()
+        # Models with one name become one model when a SavedModel is loaded.
+        name = f"sentencepiece_{xxhash.xxh3_128_hexdigest(backend.model)}"
         # Not FastSentencepieceTokenizer, which gives other ids for BPE and for byte fallback.
-        self._model = tensorflow_text.SentencepieceTokenizer(backend.model)
+        self._model = tensorflow_text.SentencepieceTokenizer(backend.model, name=name)
         self._backend = backend
         self.word_once = backend.word_once and bool(backend.space_mark_bytes)
 

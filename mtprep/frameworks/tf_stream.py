@@ -14,7 +14,7 @@ from mtprep.errors import Error
 from mtprep.frameworks.tf_batches import sees_accelerator
 from mtprep.sources.tf_dataset import text_pairs
 
-CHUNK = 32_768  # pairs tokenized at once: the more, the fewer times each word is looked up
+CHUNK = 65_536  # pairs tokenized at once: the more, the fewer times each word is looked up
 SAMPLE = 8_192  # pairs to whose lengths the buckets are fitted
 DENSE_ROWS = 512  # pairs that travel padded to one width on their way to the buckets
 BUCKETS = 40
@@ -47,8 +47,10 @@ def make_batches(
         )
     if not hasattr(tokenizers, "get_languages"):
         raise Error("tokenizers must come from mtprep.load_tokenizers or data.tf_tokenizers.")
-    if shapes == "auto" and (shapes := AUTO_SHAPES if sees_accelerator() else None):
-        say(f"Batches come in {shapes} shapes, since XLA compiles each. shapes=None lifts that.")
+    if shapes == "auto":
+        shapes = AUTO_SHAPES if sees_accelerator() else None
+        if shapes:
+            say(f"Batches come in {shapes} shapes, since XLA compiles each. shapes=None lifts it.")
     options = PlanOptions(max_tokens, batch_size, shapes=shapes, seed=seed)
     max_len = whole_number("max_len", max_len, 3)
     if training and options.max_tokens and options.max_tokens < max_len:
@@ -56,15 +58,17 @@ def make_batches(
     src, tgt = (code.decode() for code in tokenizers.get_languages().numpy())
     pairs = text_pairs(text_dataset, (src, tgt))
     encoder = _Encoder(tokenizers, source_markers, max_len if training else None)
-    buckets = _fitted(pairs, encoder, options) if training or shapes else None
-    if training and buckets:
+    if training:
+        buckets = _fitted(pairs.take(SAMPLE), encoder, options)
         pairs = pairs.shuffle(whole_number("shuffle_buffer", shuffle_buffer, 1), seed)
         padded = _bucketed(pairs.batch(CHUNK).map(encoder, num_parallel_calls=2), buckets)
+        fixed = buckets if shapes else None
     else:
+        fixed = _fitted(pairs, encoder, options) if shapes else None
         chunk = CHUNK + -CHUNK % (options.batch_size or 1)
-        padded = _in_order(pairs.batch(chunk).map(encoder), buckets, options)
+        padded = _in_order(pairs.batch(chunk).map(encoder), fixed, options)
     filler = encoder.filler()
-    batches = padded.map(lambda *ids: _shifted(*ids, buckets if shapes else None, filler))
+    batches = padded.map(lambda src, tgt: _shifted(src, tgt, fixed, filler))
     return batches.prefetch(tf.data.AUTOTUNE)
 
 
@@ -118,26 +122,25 @@ def _capacity(widths: np.ndarray, options: PlanOptions) -> np.ndarray:
     return bucket_rows(np.maximum(widths, 1), options.max_tokens)
 
 
-def _fitted(pairs: Any, encoder: _Encoder, options: PlanOptions) -> _Buckets:
-    sample = next(iter(pairs.batch(SAMPLE).take(1)), None)
-    if sample is None:
+def _fitted(sample: Any, encoder: _Encoder, options: PlanOptions) -> _Buckets:
+    measured = [(len(src), encoder(src, tgt)[2].numpy()) for src, tgt in sample.batch(CHUNK)]
+    if not measured:
         raise Error("The tf.data.Dataset has no pairs.")
-    read, widths = len(sample[0]), encoder(*sample)[2].numpy()
+    read, widths = sum(rows for rows, _ in measured), np.concatenate([w for _, w in measured])
     if len(widths) < 0.9 * read:
         lost = f"{read - len(widths):,} of the first {read:,} pairs have a side that is empty or "
         lost += f"longer than max_len={encoder.max_len}"
         if not len(widths) and read < SAMPLE:
             raise Error(f"Nothing is left to train on: {lost}.")
         say(f"{lost}. Such pairs are left out.")
-    longest = encoder.max_len or int(widths.max())
     count = options.shapes or BUCKETS
-    if read == SAMPLE:
+    if read == SAMPLE and encoder.max_len:
         # The first pairs may be the shortest, so no range of lengths goes without a bucket.
-        widths = np.append(widths, np.geomspace(1, longest, 4 * BUCKETS).astype(np.int64))
+        widths = np.append(widths, np.geomspace(1, encoder.max_len, 4 * BUCKETS).astype(np.int64))
     else:  # the last batch of each bucket is short, and a small corpus must not be all of those
         count = min(count, int((1 / _capacity(widths, options)).sum()) // 3 + 1)
-        longest = int(widths.max())
-    fitted = np.union1d(bucket_widths(widths, count, longest), encoder.max_len or longest)
+    own = bucket_widths(widths, count)
+    fitted = np.union1d(own, encoder.max_len or own)
     return _Buckets(fitted, _capacity(fitted, options))
 
 
@@ -187,15 +190,13 @@ def _shifted(
     src: tf.Tensor, tgt: tf.Tensor, fixed: _Buckets | None, filler: tuple[int, int]
 ) -> tuple[tuple[tf.Tensor, tf.Tensor], tf.Tensor]:
     tgt_out = tgt[:, 1:]
-    tgt_in = tf.where(tgt_out != 0, tgt[:, :-1], tf.zeros([], tf.int64))
+    tgt_in = tf.where(tgt_out > 0, tgt[:, :-1], tf.zeros([], tf.int64))
     if fixed is None:
         return (src, tgt_in), tgt_out
     widest = tf.maximum(tf.shape(src, tf.int64)[1], tf.shape(tgt_in, tf.int64)[1])
     bucket = fixed.of(widest[None])[0]
     width = tf.maximum(widest, tf.gather(fixed.widths, bucket))
-    real = tf.shape(src, tf.int64)[0]
-    # A pair that is longer than any in the sample keeps a shape of its own.
-    spare = (tf.gather(fixed.rows, bucket) - real) * tf.cast(widest <= fixed.widths[-1], tf.int64)
+    spare = tf.gather(fixed.rows, bucket) - tf.shape(src, tf.int64)[0]
 
     def filled(ids: tf.Tensor, first: int) -> tf.Tensor:
         wide = tf.pad(ids, [[0, 0], [0, width - tf.shape(ids, tf.int64)[1]]])

@@ -1,5 +1,6 @@
 """The tokenizers that TensorFlow's Transformer tutorial uses, for a vocabulary of ours."""
 
+from functools import partial
 from importlib.util import find_spec
 from os import PathLike
 from typing import Any
@@ -15,7 +16,7 @@ from mtprep.tokenizers.tokenizer import Tokenizer
 from mtprep.tokenizers.vocabulary import Vocabulary
 
 _TEXTS = tf.TensorSpec([None], tf.string)
-_IDS = tf.TensorSpec([None, None], tf.int64), tf.RaggedTensorSpec([None, None], tf.int64)
+_IDS = tf.TensorSpec(None, tf.int64), tf.RaggedTensorSpec([None, None], tf.int64)
 
 
 def load_tokenizers(path: str | PathLike[str]) -> "GraphTokenizers":
@@ -32,15 +33,12 @@ class GraphTokenizers(tf.Module):
 
     def __init__(self, vocabulary: Vocabulary) -> None:
         super().__init__()
-        self._languages = " ".join(vocabulary.languages)
         self.src, self.tgt = map(GraphTokenizer, vocabulary)
         for language, tokenizer in zip(vocabulary.languages, (self.src, self.tgt), strict=True):
             setattr(self, language.replace("-", "_"), tokenizer)
-
-    @tf.function(input_signature=[])
-    def get_languages(self) -> tf.Tensor:
-        """The source's code and the target's."""
-        return tf.constant(self._languages.split())
+        self.get_languages = tf.function(
+            lambda: tf.constant(vocabulary.languages), input_signature=[], autograph=False
+        )
 
 
 class GraphTokenizer(tf.Module):
@@ -55,9 +53,15 @@ class GraphTokenizer(tf.Module):
             from mtprep.frameworks.tf_backends import graph_backend
 
             self._graph = graph_backend(tokenizer.backend)
+        # Not decorators, which hold `self` weakly: load_tokenizers(…).de.tokenize would outlive it.
+        traced = partial(tf.function, autograph=False, reduce_retracing=True)
+        self.tokenize = traced(self._tokenize, input_signature=[_TEXTS])
+        self.encode = traced(self._encode, input_signature=[_TEXTS])
+        self.detokenize = traced(self._detokenize)
+        self.lookup = traced(self._lookup)
+        self.get_vocab_size = traced(lambda: tf.constant(tokenizer.vocab_size), input_signature=[])
 
-    @tf.function(input_signature=[_TEXTS], autograph=False)
-    def tokenize(self, strings: tf.Tensor) -> tf.RaggedTensor:
+    def _tokenize(self, strings: tf.Tensor) -> tf.RaggedTensor:
         """Raw strings to ragged int64 ids, with the markers."""
         markers = self._tokenizer.markers
         start, end = (
@@ -66,40 +70,34 @@ class GraphTokenizer(tf.Module):
         )
         return tf.concat([start, self.encode(strings), end], axis=1)
 
-    @tf.function(input_signature=[_TEXTS], autograph=False)
-    def encode(self, strings: tf.Tensor) -> tf.RaggedTensor:
+    def _encode(self, strings: tf.Tensor) -> tf.RaggedTensor:
         """The same as `tokenize`, without the markers."""
-        encode = self._encode if self._graph else self._in_process.encode
+        encode = self._in_graph if self._graph else self._in_process.encode
         if not (self._graph or self._in_process).word_once:
             return encode(strings)
         words = tf.strings.split(strings)
         distinct, numbers = tf.unique(words.values)
         return expand(words.with_values(numbers), encode(distinct))
 
-    @tf.function(autograph=False, reduce_retracing=True)
-    def detokenize(self, ids: Any) -> tf.Tensor:
+    def _detokenize(self, ids: Any) -> tf.Tensor:
         """The text of each row, without markers, padding and whatever follows the end marker."""
         ids = _tensor(ids)
-        if ids.shape.rank == 1:
-            return self._decode(ids[None])[0]
-        return self._decode(ids.to_tensor() if isinstance(ids, tf.RaggedTensor) else ids)
+        if isinstance(ids, tf.RaggedTensor):
+            ids = ids.to_tensor()
+        rows = tf.shape(ids)[:-1]
+        texts = self._decode(tf.reshape(ids, [tf.reduce_prod(rows), tf.shape(ids)[-1]]))
+        return tf.reshape(texts, rows)
 
-    @tf.function(autograph=False, reduce_retracing=True)
-    def lookup(self, ids: Any) -> Any:
+    def _lookup(self, ids: Any) -> Any:
         """The token of each id."""
         return tf.gather(self._tokenizer.pieces, _tensor(ids))
 
-    @tf.function(input_signature=[])
-    def get_vocab_size(self) -> tf.Tensor:
-        return tf.constant(self._tokenizer.vocab_size)
-
-    def _encode(self, texts: tf.Tensor) -> tf.RaggedTensor:
-        from mtprep.frameworks.tf_backends import normalize
+    def _in_graph(self, texts: tf.Tensor) -> tf.RaggedTensor:
+        from mtprep.frameworks.tf_backends import lower, normalize
 
         assert self._graph is not None
         if self._tokenizer.lowercase:
-            # ASCII goes first, because ICU lowers I by the machine's locale.
-            texts = tf.strings.lower(tf.strings.lower(texts), "utf-8")
+            texts = lower(texts)
         if self._tokenizer.backend.normalizes:
             texts = normalize(texts)
         return self._swapped(self._graph.encode(texts))
@@ -110,11 +108,13 @@ class GraphTokenizer(tf.Module):
             return self._in_process.decode(ids)
         tokenizer, start = self._tokenizer, self._tokenizer.markers.start
         ids = tf.pad(ids, [[0, 0], [0, len(start)]])
-        has_start = tf.reduce_all(ids[:, : len(start)] == tf.constant(start, tf.int64), axis=1)
+        has_start = tf.reduce_all(tf.equal(ids[:, : len(start)], start), axis=1)
         in_start = has_start[:, None] & (tf.range(tf.shape(ids)[1]) < len(start))
-        ended = tf.cumsum(tf.cast((ids == tokenizer.eos_id) & ~in_start, tf.int32), axis=1) > 0
+        ended = (
+            tf.cumsum(tf.cast(tf.equal(ids, tokenizer.eos_id) & ~in_start, tf.int32), axis=1) > 0
+        )
         silent = tf.constant([0, tokenizer.bos_id, *tokenizer.tags.values()], tf.int64)
-        is_silent = tf.reduce_any(ids[..., None] == silent, axis=-1)
+        is_silent = tf.reduce_any(tf.equal(ids[..., None], silent), axis=-1)
         kept = tf.ragged.boolean_mask(ids, ~(in_start | ended | is_silent))
         return self._graph.decode(self._swapped(kept))
 

@@ -129,10 +129,12 @@ def test_a_saved_model_gives_the_stored_ids_in_a_new_process(made, shared, tmp_p
     exported = tf.Module()
     exported.tokenizers = data.tf_tokenizers()
     exported.de, exported.en = exported.tokenizers.de, exported.tokenizers.en
-    for kind in "unigram", "whitespace", "foreign":
+    for kind in "unigram", "whitespace":  # these have a model for each side
         vocabulary, tokenizers = made(kind)
-        setattr(exported, kind, tokenizers.tgt)
-        cases[kind] = cases["en"][0][:200], marked(vocabulary.tgt, cases["en"][0][:200])
+        for tokenizer in vocabulary:
+            setattr(exported, kind + tokenizer.side, getattr(tokenizers, tokenizer.side))
+            texts = cases[tokenizer.language][0][:200]
+            cases[kind + tokenizer.side] = texts, marked(tokenizer, texts)
     for name, (texts, ids) in cases.items():
         assert getattr(exported, name).tokenize(texts).to_list() == ids
     tf.saved_model.save(exported, tmp_path / "saved")
@@ -149,6 +151,14 @@ assert saved.en.get_vocab_size() > 260 and saved.tokenizers.get_languages()[0] =
 """
     command = [sys.executable, "-c", code, tmp_path / "saved"]
     subprocess.run(command, input=json.dumps(cases).encode(), check=True)
+
+
+def test_unigram_ties_fall_the_same_way_in_the_graph(shared, tmp_path):
+    options = {"src": "de", "tgt": "en", "tokenizer": "unigram", "quiet": True}
+    vocabulary = mtprep.build_vocab(shared / "multi30k" / "train", out=tmp_path, **options)
+    texts = [de for de, _ in mtprep.read_pairs(shared / "de-en" / "test", src="de", tgt="en")]
+    ids = mtprep.load_tokenizers(tmp_path).de.tokenize(texts)
+    assert ids.to_list() == marked(vocabulary.src, texts)
 
 
 def test_exporting_spacy_says_why_not(made, tmp_path):

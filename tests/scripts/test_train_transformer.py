@@ -24,13 +24,13 @@ def script(root):
         return importlib.import_module("train_transformer")
 
 
-def prepared(out, **options):
-    source = {"train": PAIRS * 10, "test": PAIRS}
+def prepared(out, scored, **options):
+    source = {"train": PAIRS * 10, **({"valid": PAIRS, "test": PAIRS} if scored else {})}
     return mtprep.prepare(source, src="de", tgt="en", out=out, clean="none", quiet=True, **options)
 
 
 def test_it_memorises_scores_and_exports_a_model_that_takes_strings(script, tmp_path, capsys):
-    data, out = prepared(tmp_path / "data"), tmp_path / "run"
+    data, out = prepared(tmp_path / "data", scored=True), tmp_path / "run"
     options = ["--epochs", "30", "--max-tokens", "64", "--learning-rate", "0.01"]
     script.main([str(data.path), "-o", str(out), *TINY, *options])
     assert "case:mixed|eff:no|tok:13a" in (printed := capsys.readouterr().out)
@@ -46,7 +46,7 @@ assert translate({[de for de, _ in PAIRS]!a}).numpy().tolist() == {[en.encode() 
 
 
 def test_a_resumed_run_ends_with_the_weights_of_an_unbroken_one(script, tmp_path, capsys):
-    data = prepared(tmp_path / "data", tokenizer="spacy")
+    data = prepared(tmp_path / "data", scored=False, tokenizer="spacy")
 
     def run(name, *more):
         options = ["--epochs", "3", "--max-tokens", "48", *more]

@@ -1,0 +1,175 @@
+"""TensorFlow's Transformer tutorial: training speed, streaming batches and reading TFDS."""
+
+import contextlib
+import importlib
+import sys
+import time
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+import mtprep
+from benchmarks.harness import ROOT, Case, call
+from benchmarks.inputs import Inputs
+
+DE_EN: dict[str, Any] = {"src": "de", "tgt": "en"}
+STEPS, WARM_UP = 100, 3
+
+
+def cases(inputs: Inputs) -> Iterator[Case]:
+    real = inputs.real()
+    prepared = inputs.prepared(real, 8000)
+    yield Case(
+        f"Train on 100,000 target tokens, at the rate of {STEPS} steps",
+        "real, 8k BPE",
+        call(train, prepared, True),
+        "shuffled padded_batch(64)",
+        call(train, prepared, False),
+        target=2.5,
+    )
+    for tokenizer in "sentencepiece", "spacy":
+        vocab = inputs.work / f"real.{tokenizer}.vocab"
+        mtprep.build_vocab(
+            real, out=vocab, tokenizer=tokenizer, overwrite=True, quiet=True, **DE_EN
+        )
+        yield Case(
+            f"make_batches, first epoch, {tokenizer}",
+            "real",
+            call(stream, real, vocab),
+            "py_function",
+            call(stream_by_py_function, real, vocab, tokenizer),
+            target=5,
+        )
+    cache = inputs.made("tensorflow_datasets", lambda folder: _build_wmt(real, folder))
+    yield Case(
+        "Read a prepared TFDS data set",
+        "real, as wmt14_translate/de-en",
+        call(read_tfds, cache, True),
+        "tfds.as_numpy",
+        call(read_tfds, cache, False),
+        target=5,
+    )
+
+
+def train(folder: str, planned: bool) -> tuple[float, str]:
+    import tensorflow as tf
+
+    sys.path.insert(0, str(ROOT / "scripts"))
+    script = importlib.import_module("train_transformer")
+    data, options = mtprep.load(folder), script.parse([folder])
+    model = script.build(data, options, 10_000)
+    if planned:
+        batches = data.batches("train", max_tokens=options.max_tokens)
+    else:
+        pairs, spec = data.pairs("train"), tf.TensorSpec([None], tf.int64)
+
+        def examples() -> Iterator[Any]:
+            for row in np.random.default_rng(0).permutation(data.splits["train"])[:, None]:
+                src, tgt = pairs.src.gather(row), pairs.tgt.gather(row)
+                yield ([1, *src, 2], [1, *tgt]), [*tgt, 2]
+
+        batches = tf.data.Dataset.from_generator(examples, output_signature=((spec, spec), spec))
+        batches = batches.padded_batch(64)
+    # Both sides' batches are made beforehand, so only the padding differs.
+    batches = batches.take(WARM_UP + STEPS).cache()
+    tokens = sum(np.count_nonzero(labels) for _, labels in list(batches)[WARM_UP:])
+    model.fit(batches.take(WARM_UP), verbose=0, shuffle=False)
+    start = time.perf_counter()
+    model.fit(batches.skip(WARM_UP), verbose=0, shuffle=False)
+    rate = tokens / (time.perf_counter() - start)
+    return 100_000 / rate, f"{rate:,.0f} target tokens/s"
+
+
+def _text(prefix: str) -> Any:
+    import tensorflow as tf
+
+    sides = zip(*mtprep.read_pairs(prefix, **DE_EN), strict=True)
+    return tf.data.Dataset.from_tensor_slices(tuple(map(list, sides)))
+
+
+def _drain(batches: Any) -> str:
+    """Go through the batches, and say how much of them is padding."""
+    real = cells = 0
+    for sides, _ in batches.as_numpy_iterator():
+        real += sum(map(np.count_nonzero, sides))
+        cells += sum(side.size for side in sides)
+    return f"{1 - real / cells:.1%} padding"
+
+
+def stream(prefix: str, vocab: str) -> tuple[float, str]:
+    text, tokenizers = _text(prefix), mtprep.load_tokenizers(vocab)
+    tokenizers.src.tokenize(["Libraries load before the clock starts, as the peer's do."])
+    start = time.perf_counter()
+    note = _drain(mtprep.make_batches(text, tokenizers))
+    return time.perf_counter() - start, note
+
+
+def stream_by_py_function(prefix: str, vocab: str, tokenizer: str) -> tuple[float, str]:
+    import tensorflow as tf
+
+    if tokenizer == "spacy":
+        import spacy
+
+        def encoder(language: str, side: str) -> Any:
+            split = spacy.blank(language).tokenizer
+            tokens = Path(vocab, f"{side}_vocab.txt").read_text("utf-8").split("\n")
+            ids = {token: number for number, token in enumerate(tokens)}
+            return lambda text: [ids.get(token.text, 3) for token in split(text)]
+
+        encoders = [encoder("de", "src"), encoder("en", "tgt")]
+    else:
+        from sentencepiece import SentencePieceProcessor
+
+        encoders = [SentencePieceProcessor(str(Path(vocab, "tokenizer.model"))).encode] * 2
+
+    def encode(*pair: Any) -> list[np.ndarray]:
+        sides = zip(encoders, pair, strict=True)
+        return [np.array([1, *ids(text.numpy().decode()), 2]) for ids, text in sides]
+
+    def example(*pair: Any) -> Any:
+        src, tgt = (
+            tf.ensure_shape(x, [None]) for x in tf.py_function(encode, pair, [tf.int64] * 2)
+        )
+        return (src, tgt[:-1]), tgt[1:]
+
+    text = _text(prefix)
+    start = time.perf_counter()
+    examples = text.map(example)
+    short = examples.filter(lambda x, _: tf.maximum(tf.size(x[0]), tf.size(x[1]) + 1) <= 100)
+    note = _drain(short.shuffle(20_000).padded_batch(64).prefetch(tf.data.AUTOTUNE))
+    return time.perf_counter() - start, note
+
+
+def _build_wmt(prefix: Path, folder: Path) -> None:
+    """The real pairs, stored by TFDS as it stores WMT14's."""
+    import tensorflow_datasets as tfds
+
+    pairs = ({"de": de, "en": en} for de, en in mtprep.read_pairs(prefix, **DE_EN))
+    with contextlib.redirect_stdout(sys.stderr):
+        tfds.dataset_builders.store_as_tfds_dataset(
+            name="wmt14_translate",
+            config="de-en",
+            version="1.0.0",
+            features=tfds.features.Translation(["de", "en"]),
+            split_datasets={"train": enumerate(pairs)},
+            data_dir=folder,
+            download_config=tfds.download.DownloadConfig(try_download_gcs=False),
+        )
+
+
+def read_tfds(folder: str, ours: bool) -> tuple[float, str]:
+    import tensorflow as tf
+    import tensorflow_datasets as tfds
+
+    tfds.core.constants.DATA_DIR = folder
+    name = "wmt14_translate/de-en"
+    tf.zeros(1), tfds.builder(name)  # both load their libraries before the clock starts
+    start = time.perf_counter()
+    if ours:
+        rows = mtprep.read_pairs(name, **DE_EN)
+    else:
+        rows = tfds.as_numpy(tfds.load(name, split="train", download=False))
+    count = sum(1 for _ in rows)
+    return time.perf_counter() - start, f"{count:,} pairs"
