@@ -1,5 +1,6 @@
 """The page's charts, as Bokeh figures. They hold numbers, and never the corpus's text."""
 
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -41,7 +42,7 @@ def lengths(stats: Stats, side: str, unit: str) -> Any:
             chart.step(edges, np.append(share, share[-1]), mode="after", **style)
     style = {"color": BLUE, "alpha": 0.45, "line_width": 0, "legend_label": "train"}
     bars = chart.quad("left", "right", "train", 0, source=columns, level="underlay", **style)
-    _hover(chart, bars, {unit: "@span", **{name: f"@{name}{{0.00%}}" for name in splits}})
+    _hover(chart, bars, {unit: "@span", **_share_tips(splits)})
     chart.legend.items = [*chart.legend.items[-1:], *chart.legend.items[:-1]]
     return _in_percent(chart)
 
@@ -73,11 +74,16 @@ def heat_map(stats: Stats) -> Any:
 def ratios(stats: Stats) -> Any:
     src, tgt = stats["languages"].values()
     chart = _figure(f"{tgt} tokens for each {src} token", "pairs", x_axis_type="log")
-    for name, split in stats["splits"].items():
-        if split["ratio"]:
-            ratio, count = np.array(split["ratio"]["histogram"]).T
-            line = _line(chart, ratio, count / count.sum(), SPLIT_COLOURS[name], name)
-            _hover(chart, line, {name: "@y{0.00%} at about @x{0.00}"}, mode="mouse")
+    found = {
+        name: np.array(split["ratio"]["histogram"]).T
+        for name, split in stats["splits"].items()
+        if split["ratio"]
+    }
+    shares = {name: count / count.sum() for name, (_, count) in found.items()}
+    for name, (ratio, _) in found.items():
+        line = _line(chart, ratio, shares[name], SPLIT_COLOURS[name], name, **shares)
+        if name == "train":
+            _hover(chart, line, {"ratio": "about @x{0.00}", **_share_tips(shares)})
     chart.xaxis.ticker = [0.125, 0.25, 0.5, 1, 2, 4, 8]
     chart.xaxis.formatter = NumeralTickFormatter(format="0[.]0[00]")
     return _in_percent(chart)
@@ -104,10 +110,11 @@ def max_len(stats: Stats) -> Any:
 def coverage(stats: Stats) -> Any:
     kind = stats["vocabulary"]["src"]["kind"]
     chart = _figure(f"the commonest {kind}", "of training tokens", x_axis_type="log")
-    for (side, language), colour in zip(stats["languages"].items(), (BLUE, ORANGE), strict=True):
+    for side, colour, tip_side in zip(SIDES, (BLUE, ORANGE), ("right", "left"), strict=True):
+        language = stats["languages"][side]
         size, covered = np.array(stats["vocabulary"][side]["by_size"]).reshape(-1, 2).T
         line = _line(chart, size, covered, colour, language)
-        _hover(chart, line, {language: f"@x{{0,0}} {kind} cover @y{{0.00%}}"})
+        _hover(chart, line, {language: f"@x{{0,0}} {kind} cover @y{{0.00%}}"}, attachment=tip_side)
     chart.xaxis.formatter = NumeralTickFormatter(format="0,0")
     chart.legend.location = "bottom_right"
     return _in_percent(chart)
@@ -151,8 +158,12 @@ def _line(chart: Any, x: Any, y: Any, colour: str, label: str, **more: Any) -> A
     return chart.line("x", "y", source=source, color=colour, line_width=2, legend_label=label)
 
 
-def _hover(chart: Any, drawn: Any, tips: dict[str, str], mode: Any = "vline") -> None:
-    chart.add_tools(HoverTool(renderers=[drawn], tooltips=[*tips.items()], mode=mode))
+def _hover(chart: Any, drawn: Any, tips: dict[str, str], mode: Any = "vline", **more: Any) -> None:
+    chart.add_tools(HoverTool(renderers=[drawn], tooltips=[*tips.items()], mode=mode, **more))
+
+
+def _share_tips(columns: Iterable[str]) -> dict[str, str]:
+    return {name: f"@{name}{{0.00%}}" for name in columns}
 
 
 def _in_percent(chart: Any) -> Any:

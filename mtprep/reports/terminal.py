@@ -17,9 +17,9 @@ from mtprep.reports.wording import counted
 
 Stats = dict[str, Any]
 
-WIDEST = 100  # columns
+NARROWEST, WIDEST = 80, 100  # columns; in fewer, numbers would be cut in two
 BARS = 14
-BAR_WIDTH = 22
+BAR_WIDTH = 20
 WORDS = 10  # of each list of unknown words
 EXAMPLES = 2  # for each rule
 
@@ -27,7 +27,7 @@ EXAMPLES = 2  # for each rule
 def show(stats: Stats) -> None:
     """Print the report on standard output."""
     console = Console(highlight=False)
-    console.width = min(console.width, WIDEST) if console.is_terminal else WIDEST
+    console.width = max(NARROWEST, min(console.width, WIDEST)) if console.is_terminal else WIDEST
     with console.capture() as captured:
         for part in _parts(stats):
             console.print(part)
