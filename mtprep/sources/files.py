@@ -33,7 +33,7 @@ _UNPACKERS: dict[str, Any] = {
     ".zst": lambda packed: pa.CompressedInputStream(packed, "zstd"),
 }
 _SHORT_TARS = {".tgz": ".gz", ".tbz2": ".bz2", ".txz": ".xz"}
-_FAILURES: tuple[type[Exception], ...] = (
+_FAILURES: tuple[Any, ...] = (
     OSError,
     EOFError,
     zlib.error,
