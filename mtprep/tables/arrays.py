@@ -118,7 +118,5 @@ def _numbers(cells: Cells) -> Ragged | np.ndarray:
 
 def _labels(cells: Cells, names: Any) -> tuple[Ragged | np.ndarray, list[Any] | None]:
     items, lengths = _flattened(cells)
-    if names is None and pa.types.is_floating(items.values.type) and lengths is not None:
-        return _numbers(cells), None  # one-hot rows stay floats
     values, names = encode_labels([items], names)
     return values if lengths is None else Ragged.from_lengths(values, lengths), names

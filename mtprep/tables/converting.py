@@ -2,13 +2,15 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from functools import partial
-from itertools import chain
+from itertools import chain, groupby, islice
 from os import PathLike
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pyarrow as pa
 
 from mtprep.console import progress, say, silenced
 from mtprep.errors import Error
@@ -20,6 +22,7 @@ from mtprep.tables.runs import Cells, read_runs, tables_of
 from mtprep.workers import open_workers, ordered
 
 Run = dict[str, Cells]
+RUN_BYTES = 4 << 20
 
 
 def write_tfrecords(
@@ -58,7 +61,7 @@ def write_tfrecords(
             while True:  # a column can widen only twice, and most do so in the first run
                 runs = read_runs(tables, columns, encoding=encoding, quotes=quotes, sheet=sheet)
                 try:
-                    features, count = _write(runs, target, kinds, set(given))
+                    features, count = _write(_merged(runs), target, kinds, set(given))
                     break
                 except WiderType as wider:
                     kinds[wider.name] = wider.kind
@@ -67,6 +70,22 @@ def write_tfrecords(
         for name, feature in features.items():
             say(f"  {name}: {feature.dtype} {list(feature.shape) or ''}".rstrip())
     return out
+
+
+def _merged(runs: Iterator[Run]) -> Iterator[Run]:
+    """Fewer and longer runs. The readers give only tens of rows at a time if the rows are long."""
+    for _, alike in groupby(runs, lambda run: [(c.origin, c.values.type) for c in run.values()]):
+        for first in alike:
+            group, size = [first], sum(cells.values.nbytes for cells in first.values())
+            group += islice(alike, RUN_BYTES // max(size, 1))  # noqa: B031
+            yield {
+                name: replace(
+                    cells,
+                    values=pa.concat_arrays([run[name].values for run in group]),
+                    numbers=np.concatenate([run[name].numbers for run in group]),
+                )
+                for name, cells in first.items()
+            }
 
 
 def _write(

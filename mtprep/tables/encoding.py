@@ -13,6 +13,7 @@ from mtprep.errors import Error
 from mtprep.ragged import Ragged
 from mtprep.tables.examples import LABELS, Column, Examples, sequence_labels
 from mtprep.tables.labels import encode_labels
+from mtprep.tables.numbers import matching
 from mtprep.tables.rows import first, joined
 from mtprep.tables.runs import Cells, read_runs, tables_of
 from mtprep.tables.texts import encode_texts
@@ -54,7 +55,11 @@ def encode_table(
         raise Error(f"Columns are given by name, but these are {wanted!r}.")
     runs = list(read_runs(tables_of(table), wanted, encoding=encoding, quotes=quotes, sheet=sheet))
     labelled = encode_labels([run[label] for run in runs], label_names) if label else None
-    texts = {name: [_text(run[name]) for run in runs] for name in (*inputs, target) if name}
+    texts = {
+        name: [_text(run[name], name == target) for run in runs]
+        for name in (*inputs, target)
+        if name
+    }
     source, decoder = _backends(tokenizer)
     if token_type_ids is None:
         token_type_ids = source.settings["token_types"] and target is None
@@ -94,15 +99,15 @@ def _backends(tokenizer: Any) -> tuple[HuggingFace, HuggingFace]:
     )
 
 
-def _text(cells: Cells) -> pa.Array:
+def _text(cells: Cells, is_target: bool) -> pa.Array:
     if pa.types.is_nested(cells.values.type):
         raise cells.error(0, f"{cells.shown(0)} is not text. For ids, use from_arrays.")
     try:
         texts = cells.values.cast(pa.large_string())
     except pa.ArrowException as error:
         raise cells.error(0, f"this cell or a later one is not UTF-8 text: {error}") from error
-    blank = pc.or_kleene(texts.is_null(), pc.match_substring_regex(texts, r"\A\s*\z"))
-    cells.refuse(blank, "the text is missing. Fill it in, or remove the row.")
+    missing = matching(texts.fill_null(""), "") if is_target else texts.is_null()
+    cells.refuse(missing, "the text is missing. Fill it in, or remove the row.")
     return texts
 
 

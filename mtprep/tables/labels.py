@@ -21,10 +21,7 @@ def encode_labels(column: Sequence[Cells], names: Any) -> tuple[np.ndarray, list
     column = [_present(cells) for cells in column]
     if names is None and _are_numbers(column):
         values = np.concatenate([_numbers(cells) for cells in column])
-        whole = values.dtype.kind != "f" or np.all(
-            (values == values.round()) & (abs(values) < 2**53)
-        )
-        return values.astype(np.int64 if whole else np.float32), None
+        return values.astype(np.float32 if values.dtype.kind == "f" else np.int64), None
     texts = [cells.values.cast(pa.large_string()) for cells in column]
     if names is None:
         names = sorted(pa.chunked_array(texts).unique().to_pylist())
@@ -37,6 +34,8 @@ def encode_labels(column: Sequence[Cells], names: Any) -> tuple[np.ndarray, list
 def _present(cells: Cells) -> Cells:
     if pa.types.is_nested(cells.values.type):
         raise cells.error(0, f"{cells.shown(0)} is not one label. For arrays, use from_arrays.")
+    if cells.values.type == pa.bool_():
+        cells = replace(cells, values=cells.values.cast(pa.int8()))
     missing = cells.values.is_null(nan_is_null=True)
     if cells.is_text:
         cells = replace(cells, values=pc.utf8_trim_whitespace(cells.values))

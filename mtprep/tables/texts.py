@@ -8,7 +8,6 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from mtprep.ragged import Ragged
-from mtprep.tokenizers.hf_fast import Fast
 from mtprep.tokenizers.huggingface import HuggingFace
 from mtprep.words import Words, merge_distinct
 from mtprep.workers import Workers
@@ -21,14 +20,13 @@ def encode_texts(
 ) -> Iterator[Ragged]:
     """The ids of each text, without markers, a block at a time.
 
-    This is not `Tokenizer.encode_arrow`, which gives the library whole every text with a line
-    break or a no-break space in it. Few sentences have one, but most documents do.
+    This is not `Tokenizer.encode_arrow`, which gives the library a whole text for the sake of
+    one unusual character. Few sentences have one, but many documents do.
     """
     blocks = list(_blocks(pa.chunked_array(runs, pa.large_string())))
-    if not (isinstance(engine := backend.engine, Fast) and backend.word_once):
+    if not backend.word_once:
         return workers.map(backend.encode, blocks, "Tokenizing")
-    spaces = engine.boundaries.like_a_space()
-    split = list(workers.map(partial(_split, spaces), blocks, "Splitting"))
+    split = list(workers.map(partial(_split, backend.spaces), blocks, "Splitting"))
     distinct, places = merge_distinct([words.distinct for words in split])
     word_ids, in_context = backend.encode(distinct), backend.needs_context(distinct)
 
@@ -49,6 +47,6 @@ def _blocks(texts: pa.ChunkedArray) -> Iterator[pa.Array]:
 
 def _split(spaces: str, texts: pa.Array) -> Words:
     """The words between the spaces, as they are written."""
-    for space in spaces:
+    for space in set(spaces) & set("\t\n\r"):  # the others are too rare to be worth a pass
         texts = pc.replace_substring(texts, space, " ")
     return Words.from_arrow(pc.split_pattern(texts, " "))

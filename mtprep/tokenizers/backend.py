@@ -33,7 +33,10 @@ class Backend(Protocol):
 
     @property
     def normalizes(self) -> bool:
-        """Whether it gets the text after `words.normalize`, and not as it was read."""
+        """Whether it gets the text after `words.normalize`, and not as it was read.
+
+        One that does not may have `spaces`: the characters whose runs it takes for one space.
+        """
 
     @property
     def word_once(self) -> bool:

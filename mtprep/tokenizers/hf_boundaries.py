@@ -6,7 +6,7 @@ rules the word-once path out.
 """
 
 from collections.abc import Callable
-from functools import cache
+from functools import cache, cached_property
 from typing import Any
 
 import numpy as np
@@ -18,6 +18,7 @@ from mtprep.words import character_sums
 _WORDWISE = {"BertNormalizer", "Lowercase", "StripAccents", "Precompiled", "Nmt", "Strip"}
 _WORDWISE |= {"NFC", "NFD", "NFKC", "NFKD"}
 _DROP_SPACES = {"BertPreTokenizer", "Whitespace", "WhitespaceSplit"}
+_SPACES = " \t\n\r\xa0\u2009\u202f\u3000"  # those that are common in text
 # Precompiled rewrites a grapheme at a time, and these join the space before or after them in one.
 _JOINS_A_SPACE = (
     r"^[^\pL\pN\pP\pS]|^[\x{E33}\x{EB3}\x{FF9E}\x{FF9F}\x{1F3FB}-\x{1F3FF}]"
@@ -45,9 +46,10 @@ class Boundaries:
         self._normalize, self._mark = normalize, first.get("replacement", "")
         self._is_odd = cache(self._changes_spaces)
 
-    def like_a_space(self) -> str:
-        """Which of tab, line feed and carriage return the tokenizer cannot tell from a space."""
-        kept = (mark for mark in "\t\n\r" if self._normalize(f"a{mark}a").split() == ["a", "a"])
+    @cached_property
+    def spaces(self) -> str:
+        """The characters of which any run, anywhere, does no more than divide two words."""
+        kept = (mark for mark in _SPACES if self._normalize(f"a{mark}a").split() == ["a", "a"])
         return "".join(kept) if self.drops_spaces else ""
 
     def needs_context(self, words: pa.Array) -> np.ndarray:

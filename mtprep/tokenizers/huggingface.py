@@ -77,6 +77,10 @@ class HuggingFace:
     def word_once(self) -> bool:
         return isinstance(self.engine, Fast) and self.engine.boundaries.word_once
 
+    @property
+    def spaces(self) -> str:
+        return self.engine.boundaries.spaces if isinstance(self.engine, Fast) else ""
+
     def needs_context(self, words: pa.Array) -> np.ndarray:
         assert isinstance(self.engine, Fast)
         return self.engine.boundaries.needs_context(words)

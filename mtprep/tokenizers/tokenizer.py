@@ -134,10 +134,7 @@ class Tokenizer:
         if (in_context := self.backend.needs_context(words.distinct)) is not None:
             exceptions |= words.sums(in_context) > 0
         if not self.backend.normalizes:
-            import pyarrow.compute as pc
-
-            rewritten = pc.not_equal(words.sentences(), text.cast(pa.large_string()))
-            exceptions |= rewritten.to_numpy(zero_copy_only=False)
+            exceptions[_rewritten(text, words, getattr(self.backend, "spaces", ""))] = True
         rows = np.flatnonzero(exceptions)
         return words.rows.expand(word_ids).replace(rows, self.encode_whole(text.take(rows)))
 
@@ -189,6 +186,18 @@ class Tokenizer:
     def _silent(self) -> set[int]:
         """The library's ids that stand for no text."""
         return {self._special(0), self._special(1), *map(self._ours, self.tags.values())}
+
+
+def _rewritten(text: pa.Array, words: Words, spaces: str) -> np.ndarray:
+    """The rows that `words` changed by more than what the library does with these spaces."""
+    import pyarrow.compute as pc
+
+    text, normal = text.cast(pa.large_string()), words.sentences()
+    rows = np.flatnonzero(pc.not_equal(normal, text))
+    if not spaces:
+        return rows
+    spaced = pc.utf8_trim(pc.replace_substring_regex(text.take(rows), f"[{spaces}]+", " "), " ")
+    return rows[np.flatnonzero(pc.not_equal(normal.take(rows), spaced))]
 
 
 def lowercased(words: pa.Array) -> pa.Array:

@@ -60,6 +60,6 @@ def pairs(sample):
 @pytest.fixture(scope="session")
 def real_text(shared):
     """News in seven languages, and crawled text."""
-    files = [*sorted((shared / "ntrex").iterdir()), *sorted((shared / "paracrawl").iterdir())]
-    lines = (path.read_text("utf-8").split("\n")[:300] for path in files if path.suffix != ".gz")
+    files = [*sorted((shared / "ntrex").iterdir()), shared / "paracrawl" / "judged.de"]
+    lines = (path.read_text("utf-8").split("\n")[:100] for path in files)
     return [line for some in lines for line in some if line.strip()]

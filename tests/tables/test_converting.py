@@ -100,7 +100,8 @@ def test_a_frame_keeps_its_types_and_uneven_arrays_can_be_padded(tmp_path):
     assert batch["ids"].numpy().tolist() == [[2**40, -1], [0, 0]]
 
 
-def test_a_type_is_widened_by_the_last_row(tmp_path):
+def test_a_type_is_widened_by_the_last_row(tmp_path, monkeypatch):
+    monkeypatch.setattr("mtprep.tables.converting.RUN_BYTES", 0)
     rows = [{"v": "[1, 2]"}] * RUN_ROWS + [{"v": "[0.5, 2]"}]
     path = mtprep.write_tfrecords(iter(rows), tmp_path / "t.tfrecord")
     (batch,) = mtprep.read_tfrecords(path).batch(len(rows))
@@ -139,11 +140,11 @@ def test_a_broken_cell_names_its_row_and_nothing_is_written(cell, message, conve
 
 
 def test_mistakes_in_columns_are_named(convert):
-    with pytest.raises(mtprep.Error, match="line 4, column y: 'x' is no number.*--type y=text"):
+    with pytest.raises(mtprep.Error, match=r"line 4, column y: 'x' is no number.*--type y=text"):
         convert("t,y\na,1\nb,2\nc,x\n")
-    with pytest.raises(mtprep.Error, match="no column z. The columns are t, y"):
+    with pytest.raises(mtprep.Error, match=r"no column z. The columns are t, y"):
         convert("t,y\na,1\n", types={"z": "int"})
-    with pytest.raises(mtprep.Error, match="line 2, column y: '1.5' does not fit into int64"):
+    with pytest.raises(mtprep.Error, match=r"line 2, column y: '1.5' does not fit into int64"):
         convert("t,y\na,1.5\n", types={"y": "int"})
 
 
@@ -166,5 +167,5 @@ def test_damage_is_noticed_before_reading(convert, tmp_path):
     with pytest.raises(mtprep.Error, match="but was written with"):
         mtprep.read_tfrecords(path)
     (tmp_path / "t.tfrecord.schema.json").unlink()
-    with pytest.raises(mtprep.Error, match="schema.json is missing"):
+    with pytest.raises(mtprep.Error, match=r"schema.json is missing"):
         mtprep.read_tfrecords(path)

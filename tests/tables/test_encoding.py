@@ -12,7 +12,7 @@ def as_lists(examples, **options):
 @pytest.mark.parametrize("model", ["mbert", "albert", "t5", "xlmr", "gpt2"])
 def test_real_text_gets_the_models_own_ids_masks_and_types(model, reference, real_text, awkward):
     own, name = reference(model)
-    texts = real_text + awkward
+    texts = [*real_text, *awkward, ""]
     table = {"a": texts, "b": texts[::-1]}
     options = {"tokenizer": name, "token_type_ids": True, "quiet": True}
     found = mtprep.encode_table(table, text=["a", "b"], max_len=128, **options)
@@ -91,7 +91,7 @@ def encode_csv(reference, tmp_path):
     ("cells", "given", "labels", "names"),
     [
         (["2", " 10", "2"], None, [2, 10, 2], None),
-        (["1.0", "0.0"], None, [1, 0], None),
+        (["1.0", "0.0"], None, [1.0, 0.0], None),
         (["0.5", "3"], None, [0.5, 3.0], None),
         (["pos", "None", "pos "], None, [1, 0, 1], ["None", "pos"]),
         (["007", "7"], None, [0, 1], ["007", "7"]),
@@ -114,7 +114,7 @@ def test_labels_are_numbers_or_names(cells, given, labels, names, encode_csv):
         ("text,y\na,1\nb,\n", {}, r"t.csv, line 3, column y: the label is missing"),
         ("text,y\na,1\nb,0\nc,l\n", {}, r"line 4, column y: 'l' is no number"),
         ("text,y\na,1\nb,nan\n", {}, r"line 3, column y: the label is 'nan'"),
-        ("text,y\na,1\n ,0\n", {}, r"line 3, column text: the text is missing"),
+        ("text,y\n,a\nb, \n", {"target": "y", "label": None}, "line 3, column y: the text is"),
         ("text,y\na,1\nb,c,0\nd,1\ne,0\n", {}, r"line 3 is malformed: b,c,0"),
         ("text,y\na,x\nb,z\n", {"label_names": ["x"]}, r"line 3.*'z' is not one of label_names: x"),
         ("text,y\na,2\n", {"label_names": ["x", "z"]}, r"line 2.*ids 0 to 1"),

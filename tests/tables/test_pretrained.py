@@ -200,7 +200,7 @@ def test_multilingual_models_get_their_language_codes(kind, codes, spm, pairs, t
     assert (table["input_ids"], table["labels"]) == hf_rows(mtprep.load(tmp_path / "out"))
     with pytest.raises(mtprep.Error, match='src="de"'):
         mtprep.encode_table(rows, **options)
-    with pytest.raises(mtprep.Error, match="no language tlh. Its codes are"):
+    with pytest.raises(mtprep.Error, match=r"no language tlh. Its codes are"):
         prepared(pairs, name, tmp_path / "klingon", src="tlh")
 
 
