@@ -17,8 +17,9 @@ import numpy as np
 from benchmarks.harness import SCRATCH, Case, call, mtprep
 from benchmarks.inputs import DATA, DE_EN, Inputs
 
-PEER_PAIRS = 20_000  # OpusFilter judges each pair by itself, so its time is scaled up from these
-# Its counterparts of the strict rules. It has none for `misaligned` without an external aligner.
+PEER_PAIRS = 10_000  # OpusFilter judges each pair by itself, so its time is scaled up from these
+# Its counterparts of the strict rules, but for its slow ones: those that find copies, and word
+# alignment, which needs another program.
 FILTERS = [
     {"LengthFilter": {"unit": "word", "min_length": 1, "max_length": 100}},
     {"LengthRatioFilter": {"unit": "word", "threshold": 3}},
@@ -27,7 +28,6 @@ FILTERS = [
     {"CharacterScoreFilter": {"scripts": ["Latin", "Latin"], "thresholds": [1, 1]}},
     {"TerminalPunctuationFilter": {}},
     {"NonZeroNumeralsFilter": {}},
-    {"LongestCommonSubstringFilter": {}},
     {"LangidFilter": {"languages": ["de", "en"]}},
 ]
 _TIMED = """
@@ -67,7 +67,8 @@ def opusfilter(python: str, head: str, pairs: int, out: str) -> tuple[float, str
 def _install(folder: Path) -> None:
     """In an environment of its own, since it pins libraries that mtprep also uses."""
     subprocess.run([sys.executable, "-m", "venv", folder], check=True)
-    subprocess.run([_python(folder), "-m", "pip", "install", "-q", "opusfilter==3.3.1"], check=True)
+    packages = ["opusfilter==3.3.1", "py3langid==0.3.0"]  # 0.4 lacks a method that it calls
+    subprocess.run([_python(folder), "-m", "pip", "install", "-q", *packages], check=True)
 
 
 def _python(folder: Path) -> Path:

@@ -15,6 +15,7 @@ from mtprep.options import SIDES
 from mtprep.words import Words
 
 THRESHOLD = 0.1  # a side is dropped if no more than this share of it is in its language
+SHORTEST = 24  # bytes of letters; on less, a name or two can mislead the identifier
 ASKED = 20_000  # sentences of the sample
 FAMILIAR = 0.5  # the share of a sentence's bytes, in familiar words, that spares the question
 RECOGNIZED = 0.2  # with less of the sample in the right language, the fault is not the pairs'
@@ -64,10 +65,10 @@ def _shares(words: Words, language: str) -> np.ndarray:
     shares = np.full(len(words.rows), np.nan)
     for row, text in enumerate(words.sentences().to_pylist()):
         try:
-            sure, _, found = pycld2.detect(text, isPlainText=True, hintLanguage=hint)
+            sure, size, found = pycld2.detect(text, isPlainText=True, hintLanguage=hint)
         except pycld2.error:  # it refuses control characters, which are for `garbled` to judge
             continue
-        if sure and found[0][1] != "un":
+        if sure and size >= SHORTEST and found[0][1] != "un":
             shares[row] = sum(part for _, code, part, _ in found if _base(code) == wanted) / 100
     return shares
 

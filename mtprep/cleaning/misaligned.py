@@ -8,24 +8,18 @@ The pairs fall into folds, and each fold is judged by what the others taught. So
 for itself, or for a copy of itself.
 """
 
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 
 import numpy as np
 
 from mtprep.cleaning import ratio
 from mtprep.cleaning.block import Block, Fitted
 from mtprep.cleaning.duplicate import scrambled
-from mtprep.cleaning.terms import BITS, Sets, terms
+from mtprep.cleaning.partners import FOLDS, PARTNERS, Census, best_partners, in_others
+from mtprep.cleaning.terms import Sets, terms
 from mtprep.options import SIDES
-from mtprep.ragged import Ragged
 
 THRESHOLD = 0.95
-FOLDS = 8
-PARTNERS = 3
-ENOUGH = 300  # occurrences of a term that are counted; of a commoner one, a share is
-LONGEST = 100  # terms; a longer sentence costs much and teaches little
-WEAKEST = 0.05  # the Dice coefficient of a partner,
-RUNNER_UP = 0.2  # and its least share of the best partner's
 MOST_RELIABLE = 0.9
 PRIOR = 1.0  # the occurrences that a guess at a term's reliability is worth
 # Crawled sentences that were paired by mistake share names, numbers and a topic: that is why they
@@ -37,7 +31,7 @@ LENGTH_WEIGHT = 0.06  # of the difference in length, which grows as the root of 
 
 @dataclass(frozen=True)
 class Lexicon:
-    """What is known of one side's terms. Entry e has a place e * FOLDS + fold for each fold."""
+    """What is known of one side's terms. Entries and places are those of a `Census`."""
 
     entries: np.ndarray  # for each term; 0 stands for all that are too rare to have their own
     partners: np.ndarray  # PARTNERS for each place, best first; -1 for none
@@ -46,30 +40,18 @@ class Lexicon:
 
 
 def fit(sample: Block) -> Fitted:
-    sides = [terms(side.words) for side in sample]
-    folds = _folds(sides[0])
-    counts = [np.bincount(side.members, minlength=1 << BITS) for side in sides]
-    known = [np.flatnonzero(count > 1) for count in counts]
-    entries = np.zeros((2, 1 << BITS), np.int32)
-    for numbering, of_side in zip(entries, known, strict=True):
-        numbering[of_side] = np.arange(1, len(of_side) + 1)
-    places = [e[s.members] * FOLDS + folds[s.rows] for e, s in zip(entries, sides, strict=True)]
-    sizes = [(len(of_side) + 1) * FOLDS for of_side in known]
-    seen = [_in_other_folds(p, size) for p, size in zip(places, sizes, strict=True)]
-    ends, dice = _associations(sides, places, seen)
-
+    sets = [terms(side.words) for side in sample]
+    src, tgt = (Census.of(of_side, _folds(sets[0])) for of_side in sets)
     fitted = ratio.fit(sample)
-    for own, other in ((0, 1), (1, 0)):
-        best = _best(ends[own], ends[other], dice, sizes[own])
-        partners = np.concatenate([[-1], known[other]])[best].astype(np.int32)
-        hitting = np.where(partners < 0, 0, counts[other][partners]).sum(1)
-        itself = np.repeat(np.concatenate([[0], counts[other][known[own]]]), FOLDS)
-        frequency = (hitting + itself + 1) / (len(sides[other].keys) + 1)
-        lexicon = Lexicon(entries[own], partners, frequency.astype(np.float32), np.zeros(0))
-        _, hits, chance = _hits(lexicon, places[own], sides[own], sides[other])
-        reliability = _reliability(places[own], hits, chance, seen[own])
-        arrays = vars(lexicon) | {"reliability": reliability}
-        fitted |= {f"{SIDES[own]}.{name}": array.ravel() for name, array in arrays.items()}
+    for name, own, other, partners in zip(
+        SIDES, (src, tgt), (tgt, src), best_partners(src, tgt), strict=True
+    ):
+        hitting = other.count(partners).sum(1) + np.repeat(other.count(own.known), FOLDS)
+        frequency = ((hitting + 1) / (len(other.places) + 1)).astype(np.float32)
+        lexicon = Lexicon(own.entries, partners.ravel(), frequency, np.zeros(0))
+        _, hits, chance = _hits(lexicon, own.places, own.terms, other.terms)
+        lexicon = replace(lexicon, reliability=_reliability(own.places, hits, chance, own.seen))
+        fitted |= {f"{name}.{field}": array for field, array in vars(lexicon).items()}
     return fitted
 
 
@@ -98,64 +80,6 @@ def _folds(src: Sets) -> np.ndarray:
     return (scrambled(sums) % np.uint64(FOLDS)).astype(np.int32)
 
 
-def _in_other_folds(places: np.ndarray, size: int, weights: np.ndarray | None = None) -> np.ndarray:
-    """For each place, the total of the same entry's other places."""
-    totals = np.bincount(places, weights, size).reshape(-1, FOLDS)
-    return (totals.sum(1, keepdims=True) - totals).ravel()
-
-
-def _associations(
-    sides: list[Sets], places: list[np.ndarray], seen: list[np.ndarray]
-) -> tuple[list[np.ndarray], np.ndarray]:
-    """Each side's place in the couples of terms that go together, and their Dice coefficients."""
-    src, tgt = sides
-    src_count, tgt_count = (s.reshape(-1, FOLDS).sum(1) / (FOLDS - 1) for s in seen)
-    share = np.minimum(1, ENOUGH / np.maximum(src_count, 1))
-    drawn = np.random.default_rng(0).random(len(src.keys)) < share[places[0] // FOLDS]
-    short = np.maximum(src.sizes, tgt.sizes) <= LONGEST
-    counted = np.flatnonzero(drawn & short[src.rows] & (places[0] >= FOLDS))
-    opposite = Ragged.from_lengths(places[1], tgt.sizes)
-    src_rank, tgt_rank = (
-        np.repeat(np.log2(c + 1).astype(np.int8), FOLDS) for c in (src_count, tgt_count)
-    )
-    tgt_rank[:FOLDS] = -9
-
-    found = []
-    for chunk in np.array_split(counted, len(counted) // 50_000 + 1):
-        right = opposite.take(src.rows[chunk])
-        left = np.repeat(places[0][chunk], right.lengths)
-        # A term and its translation are about equally common.
-        alike = np.abs(src_rank[left] - tgt_rank[right.values]) <= 3
-        found.append((left[alike] // FOLDS).astype(np.int64) << 32 | right.values[alike])
-    cells = np.concatenate(found)  # source entry << 32 | target place
-    del found
-    cells.sort()
-    couples = cells // FOLDS
-    again = couples[1:] == couples[:-1]
-    cells = cells[np.append(again, False)[: len(cells)] | np.insert(again, 0, False)[: len(cells)]]
-    opens = np.diff(cells // FOLDS, prepend=-1) != 0
-    together = _in_other_folds((np.cumsum(opens) - 1) * FOLDS + cells % FOLDS, opens.sum() * FOLDS)
-
-    likely = np.flatnonzero(together > 1)
-    couple, fold = cells[opens][likely // FOLDS], likely % FOLDS
-    left, right = (couple >> 32) * FOLDS + fold, (couple & 0xFFFFFFFF) // FOLDS * FOLDS + fold
-    dice = 2 * (together[likely] - 1) / share[left // FOLDS] / (seen[0][left] + seen[1][right])
-    strong = dice > WEAKEST
-    return [left[strong], right[strong]], dice[strong]
-
-
-def _best(own: np.ndarray, other: np.ndarray, dice: np.ndarray, size: int) -> np.ndarray:
-    """For each place, the entries of its PARTNERS strongest associations, or 0."""
-    order = np.argsort(own + 1 / (2 + dice), kind="stable")
-    own, other, dice = own[order], other[order], dice[order]
-    first = np.searchsorted(own, own)
-    rank = np.arange(len(own)) - first
-    kept = (rank < PARTNERS) & (dice > dice[first] * RUNNER_UP)
-    best = np.zeros((size, PARTNERS), np.int32)
-    best[own[kept], rank[kept]] = other[kept] // FOLDS
-    return best
-
-
 def _hits(
     lexicon: Lexicon, places: np.ndarray, own: Sets, other: Sets
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
@@ -174,7 +98,7 @@ def _reliability(
     places: np.ndarray, hits: np.ndarray, chance: np.ndarray, seen: np.ndarray
 ) -> np.ndarray:
     """For each place, the share of hits among the cases that chance would have missed."""
-    gained, room = (_in_other_folds(places, len(seen), w) for w in (hits - chance, 1 - chance))
+    gained, room = (in_others(places, len(seen), w) for w in (hits - chance, 1 - chance))
     # A rare term is taken to be like the others that are as rare.
     rarity = np.log2(seen + 1).astype(int)
     rarity[:FOLDS] = 0

@@ -37,7 +37,9 @@ class Sets:
         keys = np.repeat(np.arange(len(members)) << BITS, members.lengths)
         keys |= members.values
         keys.sort()
-        return cls(keys[np.diff(keys, prepend=-1) != 0], len(members))
+        first = np.ones(len(keys), bool)
+        first[1:] = keys[1:] != keys[:-1]
+        return cls(keys[first], len(members))
 
     @cached_property
     def rows(self) -> np.ndarray:

@@ -1,0 +1,112 @@
+"""Which terms of two languages go together, for each fold by the counts of the other folds."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from mtprep.cleaning.terms import BITS, Sets
+from mtprep.ragged import Ragged
+
+FOLDS = 8
+PARTNERS = 3
+ENOUGH = 300  # occurrences of a term that are counted; of a commoner one, a share is
+LONGEST = 100  # terms; a longer sentence costs much and teaches little
+WEAKEST = 0.05  # the least Dice coefficient of a partner,
+RUNNER_UP = 0.2  # and its least share of the best partner's
+CHUNK = 20_000  # occurrences that are counted at a time
+
+
+@dataclass(frozen=True)
+class Census:
+    """One side of a sample. Each term that recurs has an entry from 1, and all others have 0.
+
+    An entry has a place for each fold: entry * FOLDS + fold.
+    """
+
+    terms: Sets
+    counts: np.ndarray  # for each possible term
+    known: np.ndarray  # each entry's term; -1 for entry 0
+    entries: np.ndarray  # each possible term's entry
+    places: np.ndarray  # for each of `terms`
+    seen: np.ndarray  # for each place: how often its term occurs in the other folds
+
+    @classmethod
+    def of(cls, terms: Sets, folds: np.ndarray) -> "Census":
+        counts = np.bincount(terms.members, minlength=1 << BITS).astype(np.int32)
+        known = np.concatenate([[-1], np.flatnonzero(counts > 1)]).astype(np.int32)
+        entries = np.zeros(len(counts), np.int32)
+        entries[known[1:]] = np.arange(1, len(known))
+        places = entries[terms.members] * FOLDS + folds[terms.rows]
+        return cls(terms, counts, known, entries, places, in_others(places, len(known) * FOLDS))
+
+    def count(self, terms: np.ndarray) -> np.ndarray:
+        return np.where(terms < 0, 0, self.counts[terms])
+
+
+def in_others(places: np.ndarray, size: int, weights: np.ndarray | None = None) -> np.ndarray:
+    """For each of `size` places, the total of the same entry's other places."""
+    totals = np.bincount(places, weights, size).reshape(-1, FOLDS)
+    return (totals.sum(1, keepdims=True) - totals).ravel()
+
+
+def best_partners(src: Census, tgt: Census) -> list[np.ndarray]:
+    """For each side and place, PARTNERS terms of the other side, best first; -1 for none."""
+    share = np.minimum(1, ENOUGH / np.maximum(src.count(src.known), 1))
+    entries = src.places // FOLDS
+    counted = np.random.default_rng(0).random(len(entries), np.float32) < share[entries]
+    counted &= (np.maximum(src.terms.sizes, tgt.terms.sizes) <= LONGEST)[src.terms.rows]
+    counted &= entries > 0
+    # entry << 32 | sentence, in chunks that hold all of an entry or none of it.
+    occurrences = np.sort(entries[counted].astype(np.int64) << 32 | src.terms.rows[counted])
+    cuts = np.searchsorted(occurrences, occurrences[CHUNK::CHUNK] >> 32 << 32)
+
+    opposite = Ragged.from_lengths(tgt.places, tgt.terms.sizes)
+    rarities = [np.log2(side.count(side.known) + 1).astype(np.int8) for side in (src, tgt)]
+    rarities[1][0] = -99
+    found = []
+    for chunk in np.split(occurrences, cuts):
+        right = opposite.take(chunk & 0xFFFFFFFF)
+        left = np.repeat(chunk >> 32, right.lengths)
+        # A term and its translation are about equally common.
+        alike = np.abs(rarities[0][left] - rarities[1][right.values // FOLDS]) <= 3
+        found.append(_couples((left << 32 | right.values)[alike], share, src, tgt))
+    left_places, right_places, dice = map(np.concatenate, zip(*found, strict=True))
+    return [
+        tgt.known[_best(left_places, right_places, dice, len(src.seen))],
+        src.known[_best(right_places, left_places, dice, len(tgt.seen))],
+    ]
+
+
+def _couples(
+    cells: np.ndarray, share: np.ndarray, src: Census, tgt: Census
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Both places and the Dice coefficient of each couple of terms that goes together.
+
+    `cells` has source entry << 32 | target place for each time that two terms met.
+    """
+    cells.sort()
+    starts = np.flatnonzero(np.diff(cells // FOLDS, prepend=-1, append=-1))
+    meetings = Ragged(cells, starts).take(np.flatnonzero(np.diff(starts) > 1))
+    slots = np.repeat(np.arange(len(meetings)) * FOLDS, meetings.lengths) + meetings.values % FOLDS
+    together = in_others(slots, len(meetings) * FOLDS).reshape(-1, FOLDS)
+
+    couples = meetings.values[meetings.offsets[:-1]]
+    left, right = couples >> 32, (couples & 0xFFFFFFFF) // FOLDS
+    seen = src.seen.reshape(-1, FOLDS)[left] + tgt.seen.reshape(-1, FOLDS)[right]
+    # One meeting is discounted, since any two terms of a sentence have that.
+    dice = (together - 1) * (2 / share[left, None]) / np.maximum(seen, 1)
+    couple, fold = np.nonzero(dice > WEAKEST)
+    ends = ((entries[couple] * FOLDS + fold).astype(np.int32) for entries in (left, right))
+    return next(ends), next(ends), dice[couple, fold].astype(np.float32)
+
+
+def _best(own: np.ndarray, other: np.ndarray, dice: np.ndarray, size: int) -> np.ndarray:
+    """For each of `size` places, the entries of its strongest partners, or 0."""
+    order = np.lexsort((-dice, own))
+    own, other, dice = own[order], other[order], dice[order]
+    first = np.searchsorted(own, own)
+    rank = np.arange(len(own)) - first
+    kept = (rank < PARTNERS) & (dice > dice[first] * RUNNER_UP)
+    best = np.zeros((size, PARTNERS), np.int32)
+    best[own[kept], rank[kept]] = other[kept] // FOLDS
+    return best
