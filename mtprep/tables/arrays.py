@@ -47,16 +47,22 @@ def from_arrays(
     columns = {
         name: Column(_numbers(_cells(name, named[name])), pads.get(name, 0)) for name in named
     }
-    names, has_targets = None, False
+    names = None
     if labels is not None:
         rows, names = _labels(_cells(LABELS, labels), label_names)
-        if isinstance(rows, Ragged):
-            lengths = [c.rows.lengths for c in columns.values() if isinstance(c.rows, Ragged)]
-            has_targets = not any(np.array_equal(rows.lengths, other) for other in lengths)
         columns[LABELS] = sequence_labels(rows) if isinstance(rows, Ragged) else Column(rows)
     if len({len(column.rows) for column in columns.values()}) > 1:
         sizes = ", ".join(f"{name} has {len(column.rows):,}" for name, column in columns.items())
         raise Error(f"The arrays differ in their number of rows: {sizes}.")
+    # Sequences that do not line up with the first: vectors, such as one-hot labels, or targets.
+    sequences = {name: c.rows for name, c in columns.items() if isinstance(c.rows, Ragged)}
+    first, has_targets = next(iter(sequences.values()), None), False
+    for name, rows in sequences.items():
+        if first is not None and not np.array_equal(rows.lengths, first.lengths):
+            if np.all(rows.lengths == rows.lengths[0]):
+                columns[name] = Column(rows.values.reshape(len(rows), rows.lengths[0]))
+            else:
+                has_targets = name == LABELS
     return Examples(columns, names, has_targets=has_targets)
 
 

@@ -72,7 +72,9 @@ def encode_table(
         ids, kept, cut = _encode(source, sides, template, "max_len", max_len, workers)
         columns = {
             "input_ids": Column(ids, source.model_pad, max_len),
-            "attention_mask": Column(ids.with_values(np.ones_like(ids.values, bool)), 0, max_len),
+            "attention_mask": Column(
+                ids.with_values(np.ones_like(ids.values, np.uint8)), 0, max_len
+            ),
         }
         if token_type_ids:
             columns["token_type_ids"] = Column(_types(template, kept), 0, max_len)
@@ -102,10 +104,7 @@ def _backends(tokenizer: Any) -> tuple[HuggingFace, HuggingFace]:
 def _text(cells: Cells, is_target: bool) -> pa.Array:
     if pa.types.is_nested(cells.values.type):
         raise cells.error(0, f"{cells.shown(0)} is not text. For ids, use from_arrays.")
-    try:
-        texts = cells.values.cast(pa.large_string())
-    except pa.ArrowException as error:
-        raise cells.error(0, f"this cell or a later one is not UTF-8 text: {error}") from error
+    texts = cells.as_text()
     missing = matching(texts.fill_null(""), "") if is_target else texts.is_null()
     cells.refuse(missing, "the text is missing. Fill it in, or remove the row.")
     return texts

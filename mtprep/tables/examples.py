@@ -35,12 +35,13 @@ class TableBatchOptions(TypedDict, total=False):
 
 @dataclass(frozen=True)
 class Column:
-    rows: Ragged | np.ndarray  # a sequence a row, or a number a row
+    rows: Ragged | np.ndarray  # sequences to pad, or a number or a vector a row
     pad: float = 0
     max_len: int | None = None
 
     def take(self, rows: np.ndarray) -> "Column":
-        return replace(self, rows=self.rows.take(rows))
+        taken = self.rows.take(rows) if isinstance(self.rows, Ragged) else self.rows[rows]
+        return replace(self, rows=taken)
 
     @property
     def dtype(self) -> type:

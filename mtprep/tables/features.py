@@ -33,8 +33,7 @@ def guessed(cells: Cells) -> str:
     if not cells.is_text:
         return "ints" if _is_list(stored) else "int" if _is_number(stored) else "text"
     filled = cells.values.filter(~numbers.matching(cells.values, "")).drop_null()
-    starts = pc.utf8_slice_codeunits(filled, 0, 80)
-    if 2 * numbers.matching(starts, f"(?s){numbers.ARRAY_START}.*").sum() > len(filled):
+    if 2 * numbers.matching(filled, numbers.LIKE_AN_ARRAY).sum() >= max(1, len(filled)):
         return "ints"
     mostly_numbers = 2 * numbers.matching(filled, numbers.NUMBER).sum() > len(filled)
     return "int" if mostly_numbers and not cells.typed else "text"

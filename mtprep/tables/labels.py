@@ -34,6 +34,8 @@ def encode_labels(column: Sequence[Cells], names: Any) -> tuple[np.ndarray, list
 def _present(cells: Cells) -> Cells:
     if pa.types.is_nested(cells.values.type):
         raise cells.error(0, f"{cells.shown(0)} is not one label. For arrays, use from_arrays.")
+    if cells.values.type in (pa.binary(), pa.large_binary()):  # as TensorFlow hands strings out
+        cells = replace(cells, values=cells.as_text())
     if cells.values.type == pa.bool_():
         cells = replace(cells, values=cells.values.cast(pa.int8()))
     missing = cells.values.is_null(nan_is_null=True)

@@ -13,7 +13,9 @@ ZERO_PADDED = r"0\d+"  # a code, such as 007, which no number gives back
 # What repr() puts around an array, and around each of NumPy's scalars in a list.
 _WRAPPED_ARRAY = r"(?s)^(?:array|tensor)\((\[.*\])(?:,\s*\w+=(?:[\w.:']+|\([\d, ]*\)))*\)$"
 _WRAPPED_NUMBER = r"np\.\w+\(([^()]*)\)"
-ARRAY_START = rf"(?:array\(|tensor\()?\[[\s\[]*(?:\]|np\.|{NUMBER}[\s,\]])"
+# An array, whole or broken, as opposed to text such as "[1] Introduction".
+_IN_ARRAY = rf"[\s,.\[\])]|{NUMBER}|None|null|np\.\w+\("
+LIKE_AN_ARRAY = rf"(?s)(?:array|tensor)\(\[.*|\[\s*{NUMBER},\s*{NUMBER},.*|\[(?:{_IN_ARRAY})*"
 
 
 def matching(texts: pa.Array, pattern: str) -> np.ndarray:

@@ -11,6 +11,7 @@ import numpy as np
 import pyarrow as pa
 
 from mtprep.errors import Error
+from mtprep.options import SIDES, Options
 from mtprep.sources.frames import is_frame
 from mtprep.sources.tables import read_table, shortened
 
@@ -38,6 +39,12 @@ class Cells:
         if len(found := np.flatnonzero(mask)):
             raise self.error(found[0], problem.replace("{}", self.shown(found[0]), 1))
 
+    def as_text(self) -> pa.Array:
+        try:
+            return self.values.cast(pa.large_string())
+        except pa.ArrowException as error:
+            raise self.error(0, f"this cell or a later one is not UTF-8 text: {error}") from error
+
     @property
     def is_text(self) -> bool:
         return self.values.type in (pa.string(), pa.large_string())
@@ -55,8 +62,7 @@ def read_runs(
     tables: Sequence[Any], columns: Sequence[str] | None, **reading: Any
 ) -> Iterator[dict[str, Cells]]:
     """Runs of the named columns, by default the first table's. No row is ever left out."""
-    if reading.get("quotes", "auto") not in ("auto", "syntax", "text"):
-        raise Error(f"quotes must be auto, syntax or text, not {reading['quotes']!r}.")
+    Options(*SIDES, **reading)  # refuses an unknown encoding or way of quoting
     found = False
     for source in tables:
         for table, names, rows in read_table(source, columns, **reading):

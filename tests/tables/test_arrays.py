@@ -23,7 +23,9 @@ NAMES = ["cat", "ant", "cat", "bee"]
         tuple(map(tuple, ROWS)),
     ],
 )
-@pytest.mark.parametrize("labels", [NAMES, np.array(NAMES), pd.Series(NAMES, dtype="category")])
+@pytest.mark.parametrize(
+    "labels", [NAMES, np.array(NAMES), np.array(NAMES, "S"), pd.Series(NAMES, dtype="category")]
+)
 def test_uneven_rows_are_padded_and_names_are_numbered(rows, labels):
     examples = mtprep.from_arrays({"ids": rows}, labels=labels)
     batches = [(x["ids"].tolist(), y.tolist()) for x, y in examples.numpy_batches(batch_size=2)]
@@ -81,6 +83,12 @@ def test_each_feature_has_its_own_width_type_and_padding():
 def test_labels_for_each_token_are_as_wide_as_the_tokens():
     found = mtprep.from_arrays([[5, 6], [7]], labels=[[0, 1], [1]]).to_dict(pad_to=3)
     assert found["labels"].tolist() == [[0, 1, -100], [1, -100, -100]]
+
+
+def test_vectors_of_one_length_are_never_padded():
+    examples = mtprep.from_arrays([[5], [6, 7]], labels=np.eye(3)[:2])[[1]]
+    ((features, labels),) = examples.numpy_batches(pad_to_multiple=4)
+    assert (features["input_ids"].tolist(), labels.tolist()) == ([[6, 7, 0, 0]], [[0, 1, 0]])
 
 
 def test_batches_can_go_to_another_process():

@@ -139,7 +139,15 @@ def test_a_broken_cell_names_its_row_and_nothing_is_written(cell, message, conve
     assert [path.name for path in tmp_path.iterdir()] == ["t.csv"]
 
 
+@pytest.mark.parametrize("cell", ["[1.5", "[0.1, None]", "x"])
+def test_a_broken_cell_does_not_turn_a_short_column_into_text(cell, convert):
+    with pytest.raises(mtprep.Error, match="line 3, column v"):
+        convert(f't,v\na,"[1, 2]"\nb,"{cell}"\n')
+
+
 def test_mistakes_in_columns_are_named(convert):
+    with pytest.raises(mtprep.Error, match="--encoding must be"):
+        convert("t,y\na,1\n", encoding="no such")
     with pytest.raises(mtprep.Error, match=r"line 4, column y: 'x' is no number.*--type y=text"):
         convert("t,y\na,1\nb,2\nc,x\n")
     with pytest.raises(mtprep.Error, match=r"no column z. The columns are t, y"):

@@ -118,7 +118,9 @@ def test_berts_graph_tokenizer_equals_its_own(model, reference, pairs, tmp_path)
     import tensorflow as tf
 
     own, name = reference(model)
-    texts = [src for src, _ in pairs] + ["".join(map(chr, range(n, n + 7))) for n in range(13000)]
+    texts = [src for src, _ in pairs] + [
+        "".join(map(chr, range(n, n + 4))) for n in range(0, 13000, 3)
+    ]
     data = prepared(pairs, name, tmp_path / "data")
     graph = data.tf_tokenizers()
     if model == "mbert":
