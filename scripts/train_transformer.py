@@ -20,6 +20,8 @@ import tensorflow as tf
 from transformer import MaskedLoss, Transformer, Translator
 
 import mtprep
+from mtprep.frameworks.tf_batches import sees_accelerator
+from mtprep.frameworks.tf_stream import AUTO_SHAPES
 
 MOST_WARMUP = 4000  # steps; a shorter run warms up for an eighth of its length
 CHECKPOINT = "checkpoint.weights.h5"
@@ -136,10 +138,13 @@ def settle(data: Any, options: argparse.Namespace) -> dict[str, Any]:
                 f"{options.out} holds a run that differs in {', '.join(changed)}: see {path}. "
                 "Use its settings to go on with it, or give another folder with -o."
             )
+        settings = first
     else:
+        # This decides what is in each batch, so it must hold on whatever machine goes on.
+        settings["shapes"] = AUTO_SHAPES if sees_accelerator() else None
         options.out.mkdir(parents=True, exist_ok=True)
         path.write_text(json.dumps(settings, indent=1))
-    return {"max_tokens": options.max_tokens, "seed": options.seed}
+    return {name: settings[name] for name in ("max_tokens", "seed", "shapes")}
 
 
 def score(translator: Translator, data: Any, out: Path) -> None:

@@ -12,7 +12,7 @@ from mtprep.batching.options import PlanOptions, whole_number
 from mtprep.console import say
 from mtprep.errors import Error
 from mtprep.frameworks.tf_batches import sees_accelerator
-from mtprep.sources.tf_dataset import text_pairs
+from mtprep.sources.tf_dataset import refuse_endless, text_pairs
 
 CHUNK = 65_536  # pairs tokenized at once: the more, the fewer times each word is looked up
 SAMPLE = 8_192  # pairs to whose lengths the buckets are fitted
@@ -64,6 +64,7 @@ def make_batches(
         padded = _bucketed(pairs.batch(CHUNK).map(encoder, num_parallel_calls=2), buckets)
         fixed = buckets if shapes else None
     else:
+        refuse_endless(text_dataset)
         fixed = _fitted(pairs, encoder, options) if shapes else None
         chunk = CHUNK + -CHUNK % (options.batch_size or 1)
         padded = _in_order(pairs.batch(chunk).map(encoder), fixed, options)

@@ -45,7 +45,9 @@ assert translate({[de for de, _ in PAIRS]!a}).numpy().tolist() == {[en.encode() 
     subprocess.run([sys.executable, "-c", code, out / "translator"], check=True)
 
 
-def test_a_resumed_run_ends_with_the_weights_of_an_unbroken_one(script, tmp_path, capsys):
+def test_a_resumed_run_ends_with_the_weights_of_an_unbroken_one(
+    script, tmp_path, capsys, monkeypatch
+):
     data = prepared(tmp_path / "data", scored=False, tokenizer="spacy")
 
     def run(name, *more):
@@ -55,10 +57,12 @@ def test_a_resumed_run_ends_with_the_weights_of_an_unbroken_one(script, tmp_path
             saved.visit((names := []).append)
             return {n: saved[n][()] for n in names if isinstance(saved[n], h5py.Dataset)}
 
+    monkeypatch.setattr(script, "sees_accelerator", lambda: True)
     unbroken = run("unbroken")
     assert "cannot be exported: spaCy" in capsys.readouterr().err
-    steps = data.plan("train", max_tokens=48).steps
+    steps = data.plan("train", max_tokens=48, shapes=script.AUTO_SHAPES).steps
     stopped = run("resumed", "--stop-at", str(steps + 2))
+    monkeypatch.setattr(script, "sees_accelerator", lambda: False)  # another machine goes on
     resumed = run("resumed")
     assert f"Going on from step {steps + 2}" in capsys.readouterr().err
     assert not np.allclose(stopped["vars/0"], unbroken["vars/0"], atol=1e-4)

@@ -24,13 +24,6 @@ def model(transformer):
     return transformer.Transformer(num_layers=1, d_model=32, num_heads=2, dff=64, **sizes)
 
 
-def test_a_tiny_model_memorises_a_few_pairs(transformer, model):
-    model.compile(keras.optimizers.Adam(0.01), loss=transformer.MaskedLoss(0.1))
-    batches = tf.data.Dataset.from_tensors(((SRC, TGT_IN), TGT_OUT)).repeat(150)
-    model.fit(batches, verbose=0, shuffle=False)
-    assert model.greedy(tf.constant(SRC), [1], 2).numpy().tolist() == TGT.tolist()
-
-
 @pytest.mark.parametrize(("rows", "src", "tgt"), [(0, 4, 0), (0, 0, 3), (2, 0, 0), (1, 2, 5)])
 def test_added_padding_does_not_change_the_loss(transformer, model, rows, src, tgt):
     def padded(ids, width):

@@ -1,6 +1,7 @@
 import hashlib
 import io
 import json
+import pickle
 
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -91,7 +92,8 @@ def test_files_at_the_top_need_no_config(publish):
 
 def test_the_fingerprint_follows_the_content(publish):
     def fingerprints():
-        return [part.fingerprint() for part in resolve("hf:wmt/wmt14/de-en", Options("de", "en"))]
+        parts = pickle.loads(pickle.dumps(resolve("hf:wmt/wmt14/de-en", Options("de", "en"))))
+        return [part.fingerprint() for part in parts]
 
     before = fingerprints()
     publish({**FILES, "de-en/test-00000-of-00001.parquet": parquet(PAIRS)})
