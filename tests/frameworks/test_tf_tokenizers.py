@@ -1,4 +1,3 @@
-import io
 import json
 import subprocess
 import sys
@@ -30,20 +29,26 @@ KINDS = ["bpe", "unigram", "lower", "whitespace", "spacy", "foreign"]
 @pytest.fixture(scope="module")
 def made(tmp_path_factory):
     """The vocabulary and the graph tokenizers of a kind."""
-    folder, model = tmp_path_factory.mktemp("vocabularies"), io.BytesIO()
+    folder = tmp_path_factory.mktemp("vocabularies")
     lines = [line for pair in mtprep.read_pairs("sample", src="de", tgt="en") for line in pair]
     # SentencePiece's own defaults: NFKC, no byte fallback, no padding, and <unk> as id 0.
-    sentencepiece.SentencePieceTrainer.train(
-        sentence_iterator=iter(lines), model_writer=model, vocab_size=300, minloglevel=2
-    )
-    (folder / "foreign.model").write_bytes(model.getvalue())
+    for kind in "bpe", "unigram":
+        with (folder / f"{kind}.model").open("wb") as model:
+            sentencepiece.SentencePieceTrainer.train(
+                sentence_iterator=iter(lines),
+                model_writer=model,
+                model_type=kind,
+                vocab_size=300,
+                minloglevel=2,
+            )
     options = {
         "bpe": {},
         "unigram": {"tokenizer": "unigram", "separate_vocab": True},
         "lower": {"lowercase": True, "tags": "<bt>", "prefix": "translate this:"},
         "whitespace": {"tokenizer": "whitespace"},
         "spacy": {"tokenizer": "spacy", "lowercase": True},
-        "foreign": {"tokenizer": folder / "foreign.model"},
+        "foreign": {"tokenizer": folder / "bpe.model"},
+        "foreign unigram": {"tokenizer": folder / "unigram.model"},
     }
     known = {}
 
@@ -159,6 +164,14 @@ def test_unigram_ties_fall_the_same_way_in_the_graph(shared, tmp_path):
     texts = [de for de, _ in mtprep.read_pairs(shared / "de-en" / "test", src="de", tgt="en")]
     ids = mtprep.load_tokenizers(tmp_path).de.tokenize(texts)
     assert ids.to_list() == marked(vocabulary.src, texts)
+
+
+def test_a_foreign_unigram_model_differs_only_in_the_order_of_tied_pieces(made):
+    vocabulary, tokenizers = made("foreign unigram")
+    texts = [de for de, _ in mtprep.read_pairs("sample", src="de", tgt="en")]
+    graph, python = tokenizers.de.encode(texts).to_list(), vocabulary.src.encode(texts)
+    assert list(map(sorted, graph)) == list(map(sorted, python))
+    assert vocabulary.src.decode(graph) == vocabulary.src.decode(python)
 
 
 def test_exporting_spacy_says_why_not(made, tmp_path):
