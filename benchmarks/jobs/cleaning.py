@@ -4,6 +4,7 @@
 """
 
 import json
+import os
 import subprocess
 import sys
 import tempfile
@@ -59,7 +60,10 @@ def opusfilter(python: str, head: str, pairs: int, out: str) -> tuple[float, str
     files = {"inputs": [f"{head}.de", f"{head}.en"], "outputs": ["kept.de", "kept.en"]}
     step = {"type": "filter", "parameters": {**files, "filters": FILTERS}}
     config = json.dumps({"common": {"output_directory": out}, "steps": [step]})
-    run = subprocess.run([python, "-c", _TIMED, config], check=True, stdout=subprocess.PIPE)
+    # BLAS threads only get in the way of its identifier, at times tenfold.
+    environment = os.environ | {"OPENBLAS_NUM_THREADS": "1"}
+    command = [python, "-c", _TIMED, config]
+    run = subprocess.run(command, check=True, stdout=subprocess.PIPE, env=environment)
     rate = PEER_PAIRS / float(run.stdout)
     return pairs / rate, f"{rate:,.0f} pairs a second on the first {PEER_PAIRS:,}, scaled up"
 

@@ -85,7 +85,7 @@ def _couples(
     `cells` has source entry << 32 | target place for each time that two terms met.
     """
     cells.sort()
-    starts = np.flatnonzero(np.diff(cells // FOLDS, prepend=-1, append=-1))
+    starts = np.flatnonzero(np.diff(cells // FOLDS, prepend=-1, append=-2))
     meetings = Ragged(cells, starts).take(np.flatnonzero(np.diff(starts) > 1))
     slots = np.repeat(np.arange(len(meetings)) * FOLDS, meetings.lengths) + meetings.values % FOLDS
     together = in_others(slots, len(meetings) * FOLDS).reshape(-1, FOLDS)

@@ -1,5 +1,6 @@
 """The cleaning rules, and which of them a run uses."""
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
@@ -28,6 +29,7 @@ class Rule:
     threshold: float | None = None  # if there is one, `judge` gets it as a keyword
     # Learns from a sample of the distinct training pairs. `judge` gets the result as `fitted`.
     fit: Callable[[Block], Fitted] | None = None
+    limits: tuple[float, float] = (0, math.inf)  # of the threshold
 
 
 # A pair that several rules would drop counts for the first.
@@ -41,11 +43,11 @@ RULES = (
     Rule("copy", "strict", "the target is the source again", copy.is_copy, copy.THRESHOLD),
     Rule(
         "language", "strict", "a side is in another language",
-        language.is_foreign, language.THRESHOLD, language.fit,
+        language.is_foreign, language.THRESHOLD, language.fit, limits=(0, 0.9),
     ),
     Rule(
         "ratio", "strict", "one side is far too long for the other",
-        ratio.is_lopsided, ratio.THRESHOLD, ratio.fit,
+        ratio.is_lopsided, ratio.THRESHOLD, ratio.fit, limits=(1, math.inf),
     ),
     Rule("numbers", "strict", "the sides have different numbers", numbers.disagree),
     Rule(
@@ -74,8 +76,10 @@ def chosen_rules(options: Options) -> dict[str, Rule]:
                 raise Error(
                     f"The rule {name} is on or off, and takes no value such as {setting!r}."
                 )
-            if not isinstance(setting, int | float) or not setting >= 0:
-                raise Error(f"The rule {name} takes on, off or a number from 0, not {setting!r}.")
+            least, most = built_in[name].limits
+            if not isinstance(setting, int | float) or not least <= setting <= most:
+                span = f"from {least}" + (f" to {most}" if most < math.inf else "")
+                raise Error(f"The rule {name} takes on, off or a number {span}, not {setting!r}.")
             built_in[name] = replace(built_in[name], threshold=setting)
     level = LEVELS.index(options.clean)
     ordered = [*built_in.values()]

@@ -11,9 +11,11 @@ from functools import partial
 from typing import Any
 
 import numpy as np
+import pyarrow as pa
 import pyarrow.compute as pc
 
 from mtprep.cleaning.block import Block, Side
+from mtprep.words import Words
 
 JUMP = -1  # the last row of `movements`; the others are compared between the sides
 RHYTHM = 10  # lines; the longest that is allowed for
@@ -21,6 +23,8 @@ WINDOW = 32  # pairs that are doubted or trusted together
 CHANCE = 0.2  # sides whose agreement is below this share of the most possible are in doubt
 UNRELATED = 25  # evidence that a stretch has no shift at all: that of about 120 unrelated pairs
 PATIENCE = 80  # a stretch ends where the evidence for it has fallen this far from its peak
+ENDINGS = (b",", b"?", b".", b"0123456789%", b":)!")  # words are counted by how they end
+_MARKS = np.array([sum((byte in e) << 8 * n for n, e in enumerate(ENDINGS)) for byte in range(256)])
 
 
 @dataclass(frozen=True)
@@ -68,23 +72,32 @@ def movements(block: Block) -> np.ndarray:
 
 
 def _movements(side: Side, size: np.ndarray, lag: int) -> np.ndarray:
-    rows = side.words.rows
+    measures = np.array([size, *_measures(side.words)], np.int32)
+    steps = measures[:, lag:] - measures[:, :-lag]
+    shorter = np.minimum(size[lag:], size[:-lag])
+    steps[:2] *= np.abs(steps[:2]) * 16 > measures[:2, lag:]  # a slight change is only noise
+    moved = np.zeros((len(measures) + 1, len(size)), np.int8)
+    moved[:JUMP, lag:] = np.sign(steps)
+    # Between whole sentences, a change of length this large shows in any translation.
+    moved[JUMP, lag:] = moved[0, lag:] * ((shorter > 0) & (np.abs(steps[0]) > 8 + shorter // 5))
+    return moved
+
+
+def _measures(words: Words) -> list[np.ndarray]:
+    """Numbers for each sentence that tend to be high where those of its translation are."""
+    rows = words.rows
     filled = np.flatnonzero(rows.lengths)
-    # A bit for each word gives a rough count of the words that two neighbours do not share.
     bits = np.left_shift(np.uint32(1), rows.values.astype(np.uint8) & 31, dtype=np.uint32)
     bags, first = np.zeros((2, len(rows)), np.uint32)
     bags[filled] = np.bitwise_or.reduceat(bits, rows.offsets[filled])
     first[filled] = rows.values[rows.offsets[filled]]
-    asks = pc.ends_with(side.text, "?").to_numpy(zero_copy_only=False)
-    new_words, new_start = np.bitwise_count(bags ^ np.roll(bags, 1)), first != np.roll(first, 1)
-    measures = np.array([size, rows.lengths, new_words, new_start, asks], np.int32)
-    steps = measures[:, lag:] - measures[:, :-lag]
-    moved = np.zeros((len(measures) + 1, len(rows)), np.int8)
-    moved[:JUMP, lag:] = np.sign(steps)
-    # Between whole sentences, a change of length this large shows in any translation.
-    shorter = np.minimum(size[lag:], size[:-lag])
-    moved[JUMP, lag:] = moved[0, lag:] * ((shorter > 0) & (np.abs(steps[0]) > 8 + shorter // 5))
-    return moved
+    # A bit for each word gives a rough count of the words that two short neighbours do not share.
+    new_words = np.minimum(np.bitwise_count(bags ^ np.roll(bags, 1)), 12)
+
+    last = pc.binary_slice(words.distinct.cast(pa.large_binary()), -1).cast(pa.binary(1))
+    marks = words.sums(_MARKS[np.frombuffer(last.buffers()[1] or b"", np.uint8, len(last))])
+    counts = [marks >> 8 * n & 255 for n in range(len(ENDINGS))]
+    return [rows.lengths, new_words, first != np.roll(first, 1), *counts]
 
 
 def stretches(src: np.ndarray, tgt: np.ndarray) -> list[Stretch]:
@@ -105,8 +118,11 @@ def stretches(src: np.ndarray, tgt: np.ndarray) -> list[Stretch]:
         if not explained[start]:
             first, stop, evidence = _grown(partial(_discord, src, tgt), explained, start)
             if evidence >= UNRELATED:
-                found.append(Stretch(first, stop, None))
                 explained[first:stop] = True
+                # Unrelated sentences jump independently. Sorted ones jump against each other.
+                votes = src[JUMP, first:stop] * tgt[JUMP, first:stop]
+                if 2 * np.sum(votes > 0) > np.sum(votes < 0):
+                    found.append(Stretch(first, stop, None))
     return sorted(found, key=lambda stretch: stretch.start)
 
 
@@ -145,9 +161,13 @@ def _votes(
 
 
 def _gain(src: np.ndarray, tgt: np.ndarray, shift: int, start: int, stop: int) -> np.ndarray:
-    """Each source's evidence for this shift, against chance."""
+    """Each source's evidence for this shift, against chance and against being in step."""
     agreed, possible = _votes(src, tgt, shift, start, stop)
-    return agreed - CHANCE * possible
+    gain = agreed - CHANCE * possible
+    if shift:
+        nearby = np.convolve(_votes(src, tgt, 0, start, stop)[0], np.full(WINDOW, 1 / WINDOW))
+        gain -= np.maximum(0, nearby[WINDOW // 2 :][: stop - start]) / 2
+    return gain
 
 
 def _discord(src: np.ndarray, tgt: np.ndarray, start: int, stop: int) -> np.ndarray:
@@ -170,8 +190,11 @@ def _shifted(
         return None
     first, last, _ = _grown(gain, explained, (start + stop) // 2)
     agreed, unshifted = (_votes(src, tgt, s, first, last)[0].astype(float) for s in (shift, 0))
-    # Text that repeats itself agrees at many distances, but then also at 0.
-    plain = agreed.sum() > max(search.certain * np.linalg.norm(agreed), 2 * unshifted.sum())
+    # Text that repeats itself agrees at many distances, but then also at 0. In text that is
+    # sorted by the length of both sides together, one rises as the other falls, and so agrees
+    # with the line before.
+    others = search.certain * np.linalg.norm(agreed), 2 * unshifted.sum(), -unshifted.sum()
+    plain = agreed.sum() > max(others)
     return Stretch(first, last, shift) if plain else None
 
 

@@ -59,7 +59,7 @@ def _slips(inputs: Sequence[dict[str, Any]], part: list[DraftShard]) -> list[dic
         for shard in part
     ]
     found = stretches(*np.concatenate(moved, axis=2))
-    lines = np.concatenate([shard.text()["line"].to_numpy() for shard in part]) if found else []
+    lines = np.concatenate([shard.text()["line"].to_numpy() for shard in part])
     return [
         {
             **{key: inputs[part[0].input][key] for key in ("origin", "unit", "split")},
