@@ -8,6 +8,7 @@ from mtprep.batching.buckets import bucket_rows
 from mtprep.batching.histogram import Histogram, bounds
 
 BATCH_PRICE = 0.07  # one more batch must save this share of a full batch's cells
+RECURRENCE_PRICE = 0.3  # of a batch that recurs, as a share of that price
 SEARCH_POINTS = 16_000  # places inside batches that the search for better cuts may try
 MOST_POINTS_A_BATCH = 64
 
@@ -48,11 +49,14 @@ def cheapest_cuts(cells: Histogram, max_tokens: int) -> np.ndarray:
     widths = np.maximum(np.maximum.reduceat(cells.widths, first_cell), cells.widths[last_cell])
     earliest = np.searchsorted(points, points[1:] - capacity[last_cell])
     price = round(BATCH_PRICE * max_tokens * widths.shape[1])
+    between_cells = np.isin(points, edges)
     cost = np.zeros(len(points), np.int64)
     previous = [0] * len(points)
     for end, first in enumerate(earliest.tolist(), 1):
         width = np.maximum.accumulate(widths[first:end][::-1]).sum(axis=1)[::-1]
         costs = cost[first:end] + (points[end] - points[first:end]) * width
+        if between_cells[end]:  # a batch of whole cells would be the same in every epoch
+            costs += between_cells[first:end] * round(RECURRENCE_PRICE * price)
         best = int(costs.argmin())
         cost[end], previous[end] = costs[best] + price, first + best
     path = [len(points) - 1]

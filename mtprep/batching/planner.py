@@ -8,7 +8,9 @@ from mtprep.batching.buckets import bucket_rows
 from mtprep.batching.cuts import cheapest_cuts, even_cuts, full_cuts, split_for_workers
 from mtprep.batching.histogram import bounds, histogram, sorted_rows
 from mtprep.batching.options import PlanOptions
+from mtprep.batching.packing import packed
 from mtprep.batching.plan import Plan, Seating, generator
+from mtprep.batching.shapes import grouped_in_shapes, mixed_in_shapes
 from mtprep.errors import Error
 
 
@@ -30,7 +32,13 @@ def plan_batches(lengths: Sequence[np.ndarray], options: PlanOptions, split: str
             f"max_tokens must be at least {longest:,}, the padded length of the longest training "
             f"pair, not {options.max_tokens:,}. Raise it, or prepare with a lower max_len."
         )
-    seating = _grouped(widths, options) if options.group_by_length else _mixed(widths, options)
+    if options.pack:
+        seating = packed([np.maximum(side, 1) for side in lengths], options, split)
+    elif options.shapes:
+        seat = grouped_in_shapes if options.group_by_length else mixed_in_shapes
+        seating = seat(widths, options)
+    else:
+        seating = (_grouped if options.group_by_length else _mixed)(widths, options)
     if (len(seating.cuts) - 1) % options.world:
         raise Error(
             f"The {rows:,} pairs of the {split} split cannot give each of {options.world} workers "

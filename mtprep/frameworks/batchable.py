@@ -1,14 +1,19 @@
 """The batch methods that a prepared corpus and a mix of corpora share."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import fields
+from pathlib import Path
 from typing import Any, Literal, TypedDict, Unpack
 
-from mtprep.batching import Batches, Plan, PlanOptions, plan_batches
+import numpy as np
+
+from mtprep.batching import Batches, Plan, PlanOptions, Step, plan_batches
 from mtprep.batching.layouts import Layout
+from mtprep.batching.options import whole_number
 from mtprep.batching.sequences import Pairs
 from mtprep.errors import Error
+from mtprep.frameworks.auto_shapes import choose_shapes
 from mtprep.frameworks.tf_batches import tf_dataset
 from mtprep.tokenizers.markers import Markers
 
@@ -45,14 +50,29 @@ class Batchable(ABC):
         """The source's markers and the target's."""
 
     def batches(self, split: str = "train", **options: Unpack[BatchOptions]) -> Any:
-        """A `tf.data.Dataset` of `((src, tgt_in), tgt_out)`: int64, padded on the right with 0."""
-        return tf_dataset(self.numpy_batches(split, **options))
+        """A `tf.data.Dataset` of `((src, tgt_in), tgt_out)`: int64, padded on the right with 0.
+
+        Batches hold at most `max_tokens` (4,096) cells a side, or `batch_size` rows. Train is
+        grouped by length and shuffled anew in each pass; valid and test come in file order.
+        `shapes=N` limits the distinct shapes, `pack=True` puts several pairs on a row,
+        `shard=(rank, world)` gives one worker's part, and `start_step=N` resumes a run.
+        docs/batching.md has every option.
+        """
+        name = self._layout(split, options, BatchOptions).pairs.name
+        if options.get("shapes", "auto") != "auto" or options.get("pack"):
+            return tf_dataset(self.numpy_batches(split, **options))
+        folder, corpus = self._home() if name == "train" else (None, "")
+        start = whole_number("start_step", options.get("start_step", 0), 0)
+        choice = choose_shapes(folder, corpus, _plan_options(options), start)
+        options["shapes"] = choice.shapes
+        return tf_dataset(self.numpy_batches(split, **options), choice.note)
 
     def numpy_batches(self, split: str = "train", **options: Unpack[BatchOptions]) -> Batches:
         """The same as `batches`, as NumPy arrays and without TensorFlow. It has a `len()`."""
         layout = self._layout(split, options, BatchOptions)
-        plan = plan_batches(layout.lengths(), _plan_options(options), layout.pairs.name)
-        return Batches(plan, layout.batches, options.get("start_step", 0), options.get("epoch"))
+        lengths, build = self._seats(layout)
+        plan = plan_batches(lengths, _plan_options(options), layout.pairs.name)
+        return Batches(plan, build, options.get("start_step", 0), options.get("epoch"))
 
     def torch_batches(self, split: str = "train", **options: Unpack[BatchOptions]) -> Any:
         """The same as `batches`, as an `IterableDataset` of tensors."""
@@ -67,10 +87,22 @@ class Batchable(ABC):
     def inference_batches(
         self, split: str = "test", **options: Unpack[InferenceOptions]
     ) -> Batches:
-        """`(src, indices)` in NumPy, sorted by length."""
+        """`(src, indices)` in NumPy, sorted by source length: `outputs[i]` is for pair `indices[i]`.
+
+        Rows of `src` past `len(indices)` are filler, which only `shapes=N` brings.
+        """
         layout = self._layout(split, options, InferenceOptions)
         settings = _plan_options({**options, "shuffle": False, "group_by_length": True})
         return Batches(plan_batches(layout.lengths()[:1], settings, "test"), layout.sources)
+
+    def _seats(self, layout: Layout) -> tuple[list[np.ndarray], Callable[[Sequence[Step]], Any]]:
+        """The lengths to plan for, and what builds the batches of that plan."""
+        return layout.lengths(), layout.batches
+
+    def _home(self) -> tuple[Path | None, str]:
+        """The folder where `shapes="auto"` notes its choice, and what tells these data apart."""
+        path = getattr(self, "path", None)
+        return path and Path(path), ""
 
     def _layout(self, split: str, options: Mapping[str, Any], known: type) -> Layout:
         names = list(known.__annotations__)
