@@ -44,6 +44,7 @@ print(time.perf_counter() - start)
 def cases(inputs: Inputs) -> Iterator[Case]:
     grown, real = inputs.grown(), inputs.real()
     tests = ("--valid", DATA / "de-en" / "valid", "--test", DATA / "de-en" / "test")
+    # Both runs look for slips, which is done at every level.
     basic = mtprep("prepare", grown, *DE_EN, *tests, "-o", SCRATCH)
     yield Case(
         "prepare --clean basic", "1M", basic, "--clean none", [*basic, "--clean", "none"], 1 / 1.2

@@ -119,9 +119,7 @@ def stretches(src: np.ndarray, tgt: np.ndarray) -> list[Stretch]:
             first, stop, evidence = _grown(partial(_discord, src, tgt), explained, start)
             if evidence >= UNRELATED:
                 explained[first:stop] = True
-                # Unrelated sentences jump independently. Sorted ones jump against each other.
-                votes = src[JUMP, first:stop] * tgt[JUMP, first:stop]
-                if 2 * np.sum(votes > 0) > np.sum(votes < 0):
+                if _independent(src, tgt, first, stop):
                     found.append(Stretch(first, stop, None))
     return sorted(found, key=lambda stretch: stretch.start)
 
@@ -174,6 +172,14 @@ def _discord(src: np.ndarray, tgt: np.ndarray, start: int, stop: int) -> np.ndar
     """Each pair's evidence that its sides are unrelated. Those agree in half of their jumps."""
     votes = src[JUMP, start:stop] * tgt[JUMP, start:stop]
     return np.where(votes > 0, -0.6, -1.4 * votes)
+
+
+def _independent(src: np.ndarray, tgt: np.ndarray, start: int, stop: int) -> bool:
+    """False for sorted text, whose lengths jump against each other while punctuation agrees."""
+    jumps = src[JUMP, start:stop] * tgt[JUMP, start:stop]
+    marks = slice(JUMP - len(ENDINGS), None)
+    agreed, possible = (votes.sum() for votes in _votes(src[marks], tgt[marks], 0, start, stop))
+    return bool(2 * np.sum(jumps > 0) > np.sum(jumps < 0) and agreed <= 0.4 * possible + 5)
 
 
 def _shifted(

@@ -136,6 +136,15 @@ def test_real_text_is_quiet_until_a_slip_is_planted(block, public, names, option
         assert abs(found.start - start) <= 200
 
 
+def test_a_shuffled_corpus_sorted_by_length_shows_a_slip_and_nothing_else(block, public):
+    pairs = public("de-en/train")[-50_000:]
+    by_words = sorted(pairs, key=lambda pair: len(" ".join(pair).split()))
+    assert stretches(*movements(block(by_words))) == []
+    by_source = sorted(pairs, key=lambda pair: len(pair[0]))
+    (found,) = stretches(*movements(block(slipped(by_source, 25_000, 1))))
+    assert abs(found.start - 25_000) <= 200
+
+
 @pytest.mark.parametrize("name", ["f_en-de_DE", "g_en_de"])
 def test_term_lists_raise_no_alarm(block, public, name):
     pairs = public(f"formats/tico19-terms.{name}.csv", columns="targetString,sourceString")

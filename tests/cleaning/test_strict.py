@@ -42,6 +42,11 @@ def test_strict_runs_on_tiny_and_odd_corpora(reasons, small_shards, odd):
     assert 0 not in reasons([("Guten Tag", "Good day"), *odd], clean="strict")
 
 
+def test_strict_runs_when_the_sample_is_empty(reasons, monkeypatch):
+    monkeypatch.setattr("mtprep.stages.fitting.SAMPLE_BYTES", 0)
+    assert reasons([("Guten Tag", "Good day")] * 2, clean="strict") == {1: "duplicate"}
+
+
 def test_results_do_not_depend_on_workers_or_shards(
     reasons, sample_pairs, small_shards, monkeypatch
 ):
