@@ -48,7 +48,7 @@ class Corpus(Batchable):
     @property
     def splits(self) -> dict[str, int]:
         """The number of pairs in each split that it has."""
-        return dict(self.contents.manifest.counts["splits"])
+        return self.contents.splits
 
     @property
     def src_tokenizer(self) -> Tokenizer:
@@ -60,7 +60,7 @@ class Corpus(Batchable):
 
     @property
     def markers(self) -> tuple[Markers, Markers]:
-        return self.src_tokenizer.markers, self.tgt_tokenizer.markers
+        return self.contents.vocabulary.markers
 
     def pairs(self, split: str) -> Pairs:
         """A split's ids, without markers, in file order."""
@@ -98,6 +98,15 @@ class Corpus(Batchable):
         from mtprep.frameworks.tf_tokenizers import graph_tokenizers
 
         return graph_tokenizers(self.contents.vocabulary)
+
+    def export(self, to: str, out: str | PathLike[str], **options: Any) -> list[Path]:
+        """Write every split as "text", "pieces", "tfrecord" or "parquet", and return the files.
+
+        The options are `shards` and `overwrite`.
+        """
+        from mtprep.export import export
+
+        return export(self.contents, to, out, **options)
 
     def stats(self, **forecast: Any) -> dict[str, Any]:
         """Every number of the report: what `mtprep stats --json` prints.

@@ -12,11 +12,11 @@ import pyarrow.compute as pc
 
 from mtprep.batching.options import whole_number
 from mtprep.console import progress, say
-from mtprep.corpus import Corpus
 from mtprep.errors import Error
 from mtprep.frameworks.tfrecords import SCHEMA, Feature, schema
 from mtprep.options import SIDES
 from mtprep.outputs import Outputs, outputs
+from mtprep.store.reading import Contents
 from mtprep.store.shard import Shard
 from mtprep.tables.rows import joined
 from mtprep.tokenizers.streams import spelled
@@ -31,7 +31,7 @@ Block = tuple[Shard, np.ndarray]  # a stored shard and some of its rows
 
 @dataclass(frozen=True)
 class _Split:
-    corpus: Corpus
+    corpus: Contents
     name: str
     out: Outputs
     files: int
@@ -39,7 +39,7 @@ class _Split:
     def blocks(self, start: int = 0, stop: int | None = None) -> Iterator[Block]:
         """The split's pairs from `start` to `stop`."""
         passed = 0
-        for shard in self.corpus.contents.shards:
+        for shard in self.corpus.shards:
             if stop is not None and passed >= stop:
                 return
             rows = shard.rows(self.name)
@@ -57,7 +57,7 @@ class _Split:
 
 
 def export(
-    corpus: Corpus,
+    corpus: Contents,
     to: str,
     out: str | PathLike[str],
     *,
@@ -78,7 +78,7 @@ def export(
             files = shards if shards and name == "train" else -(-pairs // FILE_PAIRS)
             _WRITERS[to](_Split(corpus, name, staged, files))
         if to in ("pieces", "tfrecord"):
-            for name, content in corpus.contents.vocabulary.copies().items():
+            for name, content in corpus.vocabulary.copies().items():
                 staged.write(name, content)
         written = sorted(folder / path.name for path in staged.staging.iterdir())
     sizes = ", ".join(f"{name} {pairs:,}" for name, pairs in corpus.splits.items())
@@ -88,13 +88,13 @@ def export(
 
 
 def _text(split: _Split) -> None:
-    for tokenizer in split.corpus.contents.vocabulary:
+    for tokenizer in split.corpus.vocabulary:
         lines = (shard.text[tokenizer.side].take(rows) for shard, rows in split.blocks())
         _write_lines(split, tokenizer, lines)
 
 
 def _pieces(split: _Split) -> None:
-    for tokenizer in split.corpus.contents.vocabulary:
+    for tokenizer in split.corpus.vocabulary:
         names = pa.array(tokenizer.pieces, pa.large_string())
         prefix = tokenizer.encode([tokenizer.prefix.strip()])[0]
         ids = (shard.ids(tokenizer.side).take(rows) for shard, rows in split.blocks())
@@ -115,7 +115,7 @@ def _write_lines(split: _Split, tokenizer: Tokenizer, blocks: Iterator[pa.Array]
 def _tfrecord(split: _Split) -> None:
     from mtprep.frameworks.tf_examples import records
 
-    sides = dict(zip(SIDES, split.corpus.markers, strict=True))
+    sides = dict(zip(SIDES, split.corpus.vocabulary.markers, strict=True))
     files = {}
     for path, pairs, blocks in split.parts("tfrecord"):
         with path.open("wb") as file:
@@ -140,11 +140,13 @@ def _parquet(split: _Split) -> None:
                 writer.write_batch(batch)
 
 
-def _hf_batch(corpus: Corpus, shard: Shard, rows: np.ndarray) -> pa.RecordBatch:
+def _hf_batch(corpus: Contents, shard: Shard, rows: np.ndarray) -> pa.RecordBatch:
     """The text as the hub's translation data sets hold it, and the ids of `layout="hf"`."""
     text = [shard.text[side].take(rows).cast(pa.string()) for side in SIDES]
-    columns = {"translation": pa.StructArray.from_arrays(text, corpus.options.languages)}
-    for name, side, markers in zip(("input_ids", "labels"), SIDES, corpus.markers, strict=True):
+    columns = {"translation": pa.StructArray.from_arrays(text, corpus.vocabulary.languages)}
+    for name, side, markers in zip(
+        ("input_ids", "labels"), SIDES, corpus.vocabulary.markers, strict=True
+    ):
         start = markers.start[markers.not_in_labels if side == "tgt" else 0 :]
         ids = joined(start, shard.ids(side).take(rows), markers.end)
         values = ids.values.astype(np.int32)

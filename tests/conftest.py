@@ -8,6 +8,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "2")
+os.environ["HF_UPDATE_DOWNLOAD_COUNTS"] = "0"  # or load_dataset reports to a counter
 os.environ["NO_GCE_CHECK"] = "true"  # or google-auth, under TFDS, looks for a metadata server
 
 settings.register_profile(

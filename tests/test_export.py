@@ -4,7 +4,6 @@ import pytest
 import sentencepiece
 
 import mtprep
-from mtprep.export import export
 from mtprep.outputs import outputs
 
 
@@ -20,7 +19,7 @@ def test_text_is_the_cleaned_corpus_with_a_pair_a_line(tmp_path):
     pairs = [("a\r\nb", "c\u2028d\te"), ("", "empty"), ("f\rg\x85h", "i"), ("f\rg\x85h", "i")]
     corpus = mtprep.prepare(pairs, src="de", tgt="en", out=tmp_path / "data", quiet=True)
     out = tmp_path / "out"
-    assert export(corpus, "text", out) == [out / "train.de", out / "train.en"]
+    assert corpus.export("text", out) == [out / "train.de", out / "train.en"]
     assert (out / "train.de").read_bytes() == b"a b\nf g h\n"
     assert (out / "train.en").read_bytes() == b"c d\te\ni\n"
 
@@ -48,7 +47,7 @@ def test_shards_hold_every_pair_once_across_stored_shards(sample, tmp_path):
     assert len(corpus.contents.shards) == 3
     out = tmp_path / "out"
     for shards in (5, 2):  # the second export must leave no file of the first
-        export(corpus, "tfrecord", out, shards=shards)
+        corpus.export("tfrecord", out, shards=shards)
         files = sorted(map(str, out.glob("train-*")))
         spec = dict.fromkeys(("src", "tgt"), tf.io.VarLenFeature(tf.int64))
         rows = (tf.io.parse_single_example(raw, spec) for raw in tf.data.TFRecordDataset(files))
@@ -62,7 +61,7 @@ def test_shards_hold_every_pair_once_across_stored_shards(sample, tmp_path):
 def test_datasets_loads_the_parquet_folder(sample, tmp_path, monkeypatch):
     datasets = pytest.importorskip("datasets")
     monkeypatch.setattr(datasets.config, "HF_UPDATE_DOWNLOAD_COUNTS", False)
-    export(sample, "parquet", tmp_path / "out", shards=2)
+    sample.export("parquet", tmp_path / "out", shards=2)
     loaded = datasets.load_dataset(str(tmp_path / "out"), cache_dir=str(tmp_path / "cache"))
     assert list(loaded) == ["train", "validation", "test"]
     for split, rows in loaded.items():
@@ -74,20 +73,20 @@ def test_datasets_loads_the_parquet_folder(sample, tmp_path, monkeypatch):
 def test_the_inputs_own_folder_is_left_as_it_was(sample, tmp_path):
     (tmp_path / "valid.en").write_text("mine\n")
     with pytest.raises(mtprep.Error, match=r"valid.en was not written by.*--overwrite"):
-        export(sample, "text", tmp_path)
+        sample.export("text", tmp_path)
     assert [(path.name, lines(path)) for path in tmp_path.iterdir()] == [("valid.en", ["mine"])]
-    export(sample, "text", tmp_path, overwrite=True)
+    sample.export("text", tmp_path, overwrite=True)
     assert lines(tmp_path / "valid.en") == [en for _, en in sample.text("valid")]
 
 
 def test_only_its_own_unchanged_files_are_replaced(sample, tmp_path):
-    export(sample, "text", tmp_path)
-    export(sample, "text", tmp_path)
+    sample.export("text", tmp_path)
+    sample.export("text", tmp_path)
     with pytest.raises(mtprep.Error, match="--overwrite"):
-        export(sample, "pieces", tmp_path)
+        sample.export("pieces", tmp_path)
     (tmp_path / "test.de").write_text("corrected\n")
     with pytest.raises(mtprep.Error, match=r"test\.de"):
-        export(sample, "text", tmp_path)
+        sample.export("text", tmp_path)
     assert lines(tmp_path / "test.de") == ["corrected"]
 
 
@@ -112,4 +111,4 @@ def test_an_interrupted_run_leaves_the_earlier_files(tmp_path):
 )
 def test_wrong_options_are_named(to, shards, message, sample, tmp_path):
     with pytest.raises(mtprep.Error, match=message):
-        export(sample, to, tmp_path, shards=shards)
+        sample.export(to, tmp_path, shards=shards)

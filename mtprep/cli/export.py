@@ -25,9 +25,8 @@ def export(
     overwrite: Overwrite = False,
 ) -> None:
     """Write a prepared corpus for other tools."""
-    from mtprep.export import export as write
 
-    write(mtprep.load(folder), to, out, shards=shards, overwrite=overwrite)
+    mtprep.load(folder).export(to, out, shards=shards, overwrite=overwrite)
 
 
 def convert(

@@ -8,6 +8,7 @@ import tensorflow_text
 import xxhash
 
 from mtprep.frameworks.tf_ragged import expand, ragged
+from mtprep.frameworks.tf_wordpiece import GraphWordPiece, is_bert
 from mtprep.ragged import Ragged
 from mtprep.tokenizers.backend import Backend
 from mtprep.tokenizers.sentencepiece import SPACE_MARK, STAND_IN, SentencePiece
@@ -24,7 +25,7 @@ def graph_backend(backend: Backend) -> tf.Module | None:
         return GraphSentencePiece(backend)
     if isinstance(backend, WordList) and isinstance(backend.splitter, Whitespace):
         return GraphWordList(backend)
-    return None
+    return GraphWordPiece(backend) if is_bert(backend) else None
 
 
 def lower(texts: tf.Tensor) -> tf.Tensor:
@@ -49,7 +50,8 @@ class GraphSentencePiece(tf.Module):
         # Not FastSentencepieceTokenizer, which gives other ids for BPE and for byte fallback.
         self._model = tensorflow_text.SentencepieceTokenizer(backend.model, name=name)
         self._backend = backend
-        self.word_once = backend.word_once and bool(backend.space_mark_bytes)
+        has_exceptions = backend.exact_characters or not backend.space_mark_bytes
+        self.word_once = backend.word_once and not has_exceptions
 
     def encode(self, texts: tf.Tensor) -> tf.RaggedTensor:
         if not (marked := self._backend.space_mark_bytes):

@@ -143,8 +143,8 @@ class GraphTokenizer(tf.Module):
                 "Windows build. Export on Linux, under WSL or on macOS."
             )
         return (
-            f"The tokenizer for {self._tokenizer.language} cannot be exported: spaCy and Hugging "
-            "Face tokenizers run in Python, and a SavedModel holds only graph operations. Export "
+            f"The tokenizer for {self._tokenizer.language} cannot be exported: spaCy, and Hugging "
+            "Face tokenizers other than BERT's, run in Python, and a SavedModel holds only graph operations. Export "
             "the model alone and tokenize before calling it, or prepare with the default "
             "tokenizer, SentencePiece."
         )

@@ -12,7 +12,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from mtprep.sources.arrays import booleans, containing, flags, strings
+from mtprep.sources.arrays import booleans, containing, flags, integers, offsets, strings
 from mtprep.sources.lines import MAX_LINE
 
 MAX_SPAN = 100_000  # lines in one record; a quote that stays open for longer is a stray one
@@ -86,35 +86,45 @@ def readings(runs: Iterable[Records], separator: str, width: int) -> tuple[bool,
 
 
 def _join(run: Records, whole: str, opening: str, last: bool) -> tuple[Records, Records | None]:
-    good = ~containing(run.texts, b'"\r')
-    good[~good] = _matching(_only(run, ~good).texts, whole)
+    count = len(run.texts)
+    marked = containing(run.texts, b'"\r')  # no other line opens, closes or breaks a cell
+    texts = _only(run, marked).texts
+
+    def matches(lines: pa.StringArray, pattern: str, unmarked: bool) -> np.ndarray:
+        found = np.full(count, unmarked)
+        found[marked] = _matching(lines, pattern)
+        return found
+
+    good = matches(texts, whole, True)
     if good.all():
         return run, None
-    texts = run.texts.to_pylist()
-    opens = _matching(run.texts, opening)
+    opens = matches(texts, opening, False)
     # A line inside a quoted cell reads as it would after an opening quote.
-    inside = pc.binary_replace_slice(run.texts, 0, 0, '"')
-    stops = np.append(np.flatnonzero(~_matching(inside, opening)), len(texts))
-    closes = _matching(inside, whole)
-    sizes = np.cumsum([len(text) + 1 for text in texts])
+    inside = pc.binary_replace_slice(texts, 0, 0, '"')
+    stops = np.append(np.flatnonzero(~matches(inside, opening, True)), count)
+    closes = matches(inside, whole, False)
+    sizes = offsets(run.texts)[1:] + np.arange(count)
+    is_first = np.ones(count + 1, bool)  # whether a line starts a record
     malformed, held, done = {}, None, 0
     starts = np.flatnonzero(~good)
     for start, stop in zip(starts, stops[np.searchsorted(stops, starts + 1)], strict=True):
         if start < done:
             continue
-        size = sizes[min(stop, len(texts) - 1)] - sizes[start]
+        size = sizes[min(stop, count - 1)] - sizes[start]
         fits = opens[start] and size <= MAX_LINE and stop - start < MAX_SPAN
-        if fits and stop == len(texts) and not last:
+        if fits and stop == count and not last:
             held = Records(run.texts[start:], run.lines[start:], {})
-            good[start:] = False
+            good[start:] = is_first[start + 1 : count] = False
             break
-        if fits and stop < len(texts) and closes[stop]:
+        if fits and stop < count and closes[stop]:
             done = stop + 1
-            texts[start] = "\n".join(texts[start:done])
-            good[start], good[start + 1 : done] = True, False
+            good[start], is_first[start + 1 : done] = True, False
         else:
-            malformed[int(run.lines[start])] = texts[start]
-    return _only(Records(strings(texts), run.lines, malformed), good), held
+            malformed[int(run.lines[start])] = run.texts[int(start)].as_py()
+    bounds = np.flatnonzero(is_first)
+    spans = pa.LargeListArray.from_arrays(integers(bounds), run.texts)
+    records = Records(pc.binary_join(spans, strings(["\n"])[0]), run.lines[bounds[:-1]], malformed)
+    return _only(records, good[bounds[:-1]]), held
 
 
 def _matching(texts: pa.StringArray, pattern: str) -> np.ndarray:

@@ -25,6 +25,10 @@ class Contents:
     vocabulary: Vocabulary
     shards: list[Shard]
 
+    @property
+    def splits(self) -> dict[str, int]:
+        return dict(self.manifest.counts["splits"])
+
 
 def open_folder(path: Path) -> Contents:
     def contents(manifest: Manifest) -> Contents:

@@ -47,7 +47,10 @@ class Backend(Protocol):
         """Whether `encode` holds the interpreter's lock, so that only processes speed it up."""
 
     def needs_context(self, words: pa.Array) -> np.ndarray | None:
-        """A mask of the words that are exceptions to `word_once`; None if there are none."""
+        """The exceptions to `word_once`, or None: a mask of words, or a weight for each.
+
+        A sentence whose words add up to 1 goes to the library whole.
+        """
 
     def encode(self, texts: pa.Array) -> Ragged:
         """The ids of each word or sentence, without markers."""

@@ -20,6 +20,7 @@ SPACE_MARK = "▁"
 # whitespace and cannot occur in normalised text, and that byte's id becomes the bytes of ▁.
 STAND_IN = "\x1f"
 SCORE_STEP = 2.0**-8  # float32 adds multiples of this exactly, up to a sum of 2**16
+UNKNOWN_PENALTY = 10  # an unknown character scores this much below the worst piece
 TEXTS_A_CALL = 320  # more lists at a time set off Python's cycle collector, which costs a quarter
 BUILT_IN_RULES = ("identity", "nfkc", "nmt_nfkc", "nfkc_cf", "nmt_nfkc_cf")
 
@@ -59,11 +60,9 @@ class SentencePiece:
 
     @cached_property
     def word_once(self) -> bool:
-        # Not unigram: it adds up scores along the sentence in floating point, so the words
-        # before a word can decide a tie within it.
         training, normalizer = self._proto.trainer_spec, self._proto.normalizer_spec
         return (
-            training.model_type == training.BPE
+            (training.model_type == training.BPE or self.exact_characters > 0)
             and not training.treat_whitespace_as_suffix
             and normalizer.name in BUILT_IN_RULES
             and normalizer.add_dummy_prefix
@@ -72,6 +71,21 @@ class SentencePiece:
             and SPACE_MARK in self.pieces
             and not any(SPACE_MARK in piece[1:] or " " in piece for piece in self.pieces)
         )
+
+    @cached_property
+    def exact_characters(self) -> int:
+        """For a unigram model, the longest text whose scores add up without rounding.
+
+        Scores are summed along the sentence, so with rounding the words before a word can decide
+        a tie within it. Models that are trained here have scores that are multiples of a step.
+        """
+        training, pieces = self._proto.trainer_spec, self._proto.pieces
+        if training.model_type != training.UNIGRAM or training.user_defined_symbols:
+            return 0
+        steps = np.array([piece.score for piece in pieces]) / SCORE_STEP
+        if (steps % 1).any() or self._proto.normalizer_spec.precompiled_charsmap:
+            return 0
+        return int(2**24 / (np.abs(steps).max() + UNKNOWN_PENALTY / SCORE_STEP))
 
     @cached_property
     def space_mark_bytes(self) -> dict[int, list[int]]:
@@ -87,10 +101,13 @@ class SentencePiece:
         return {stand_in: mark}
 
     def needs_context(self, words: pa.Array) -> np.ndarray | None:
-        if self.space_mark_bytes:
-            return None
-        # The library strips ▁ from the end of a text, but not from the end of a word within it.
-        return pc.match_substring(words, SPACE_MARK).to_numpy(zero_copy_only=False)
+        weights = np.zeros(len(words))
+        if self.exact_characters:
+            weights += (pc.utf8_length(words).to_numpy() + 1) / self.exact_characters
+        if not self.space_mark_bytes:
+            # The library strips ▁ from the end of a text, but not from a word within it.
+            weights += pc.match_substring(words, SPACE_MARK).to_numpy(zero_copy_only=False)
+        return weights if weights.any() else None
 
     def encode(self, texts: pa.Array) -> Ragged:
         strings = texts.to_pylist()

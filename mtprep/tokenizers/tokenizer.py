@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 import xxhash
 
 from mtprep.errors import Error
@@ -132,7 +133,7 @@ class Tokenizer:
         """The word-once path: each sentence's ids, gathered from those of `words.distinct`."""
         exceptions = np.zeros(len(text), bool)
         if (in_context := self.backend.needs_context(words.distinct)) is not None:
-            exceptions |= words.sums(in_context) > 0
+            exceptions |= words.sums(in_context) >= 1
         if not self.backend.normalizes:
             exceptions[_rewritten(text, words, getattr(self.backend, "spaces", ""))] = True
         rows = np.flatnonzero(exceptions)
@@ -190,8 +191,6 @@ class Tokenizer:
 
 def _rewritten(text: pa.Array, words: Words, spaces: str) -> np.ndarray:
     """The rows that `words` changed by more than what the library does with these spaces."""
-    import pyarrow.compute as pc
-
     text, normal = text.cast(pa.large_string()), words.sentences()
     rows = np.flatnonzero(pc.not_equal(normal, text))
     if not spaces:

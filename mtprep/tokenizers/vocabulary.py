@@ -9,6 +9,7 @@ from pathlib import Path
 from mtprep.errors import Error
 from mtprep.options import SIDES, Options
 from mtprep.tokenizers.backend import Backend
+from mtprep.tokenizers.markers import Markers
 from mtprep.tokenizers.tokenizer import Tokenizer
 from mtprep.tokenizers.word_list import token_lines
 
@@ -34,6 +35,10 @@ class Vocabulary:
     @property
     def languages(self) -> tuple[str, str]:
         return self.src.language, self.tgt.language
+
+    @property
+    def markers(self) -> tuple[Markers, Markers]:
+        return self.src.markers, self.tgt.markers
 
     @property
     def joint(self) -> bool:

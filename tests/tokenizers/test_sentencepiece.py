@@ -28,6 +28,16 @@ def test_stored_ids_are_the_librarys_on_every_real_line(
         assert list(ids) == library(data).encode([plain(text) for text in texts])
 
 
+def test_unigram_ties_fall_as_the_librarys_in_short_and_long_lines(prepare, sample_pairs, stored):
+    runs = [
+        " ".join(f"{'0' * (n % 9)}{n} {'?' * (n % 7)}" for n in range(size)) for size in (9, 9_000)
+    ]
+    data = prepare([(run, "x") for run in runs] + sample_pairs, tokenizer="unigram")
+    assert data.src_tokenizer.backend.word_once
+    texts, ids = zip(*stored(data, "src"), strict=True)
+    assert list(ids) == library(data).encode(list(texts))
+
+
 def test_the_vocabulary_is_as_good_as_one_trained_on_whole_sentences(prepare, shared):
     data = prepare(shared / "de-en", vocab_size=32_000)
     model = io.BytesIO()
