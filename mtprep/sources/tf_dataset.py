@@ -40,6 +40,7 @@ def text_pairs(dataset: Any, languages: tuple[str, str], columns: Any = None) ->
             raise Error(f"The tf.data.Dataset must hold text, but its elements are {spec}.")
     if not (isinstance(spec, tuple) and len(spec) == 2 and spec[0] is src and spec[1] is tgt):
 
+        @tf.autograph.experimental.do_not_convert  # it would warn of syntax that it lacks
         def pick(*element: Any) -> tuple[Any, Any]:
             whole = element if isinstance(spec, tuple) and len(element) > 1 else element[0]
             return _sides(whole, languages, columns)
