@@ -4,14 +4,13 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from mtprep.errors import Error as Error
+from mtprep.version import __version__ as __version__
 
 if TYPE_CHECKING:
     from mtprep.corpus import Corpus as Corpus
     from mtprep.corpus import load as load
     from mtprep.pipeline import build_vocab as build_vocab
     from mtprep.pipeline import prepare as prepare
-
-__version__ = "0.1.0"
 
 # Each name is imported on first use, so that `import mtprep` costs nothing.
 _HOMES = {

@@ -25,7 +25,6 @@ def export(
     overwrite: Overwrite = False,
 ) -> None:
     """Write a prepared corpus for other tools."""
-
     mtprep.load(folder).export(to, out, shards=shards, overwrite=overwrite)
 
 

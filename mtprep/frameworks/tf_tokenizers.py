@@ -144,9 +144,9 @@ class GraphTokenizer(tf.Module):
             )
         return (
             f"The tokenizer for {self._tokenizer.language} cannot be exported: spaCy, and Hugging "
-            "Face tokenizers other than BERT's, run in Python, and a SavedModel holds only graph operations. Export "
-            "the model alone and tokenize before calling it, or prepare with the default "
-            "tokenizer, SentencePiece."
+            "Face tokenizers other than BERT's, run in Python, and a SavedModel holds only graph "
+            "operations. Export the model alone and tokenize before calling it, or prepare with "
+            "the default tokenizer, SentencePiece."
         )
 
 

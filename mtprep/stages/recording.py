@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 
-import mtprep
 from mtprep.console import say
 from mtprep.errors import Error
 from mtprep.stages.draft import Run
@@ -18,6 +17,7 @@ from mtprep.store.reading import damage
 from mtprep.store.shard import Shard
 from mtprep.store.writing import Folder
 from mtprep.tokenizers.vocabulary import Vocabulary
+from mtprep.version import __version__
 
 LIBRARIES = {"sentencepiece": ["sentencepiece"], "huggingface": ["transformers", "tokenizers"]}
 
@@ -98,5 +98,5 @@ def _versions(vocabulary: Vocabulary, fates: Fates) -> dict[str, str]:
         libraries.append("spacy")
     if "language" in fates.names:
         libraries.append("pycld2")
-    own = {"mtprep": mtprep.__version__, "python": platform.python_version()}
+    own = {"mtprep": __version__, "python": platform.python_version()}
     return own | {library: metadata.version(library) for library in libraries}
