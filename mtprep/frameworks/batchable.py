@@ -87,7 +87,7 @@ class Batchable(ABC):
     def inference_batches(
         self, split: str = "test", **options: Unpack[InferenceOptions]
     ) -> Batches:
-        """`(src, indices)` in NumPy, sorted by source length: `outputs[i]` is for pair `indices[i]`.
+        """`(src, indices)` in NumPy, sorted by length: `outputs[i]` is for pair `indices[i]`.
 
         Rows of `src` past `len(indices)` are filler, which only `shapes=N` brings.
         """

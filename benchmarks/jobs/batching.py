@@ -1,0 +1,75 @@
+"""Delivering batches, and planning them for a corpus the size of WMT14."""
+
+import time
+
+import numpy as np
+
+import mtprep
+from benchmarks.harness import Case, call
+from mtprep.batching import PlanOptions, plan_batches
+
+
+def later_epoch(dataset):
+    for _ in dataset:
+        pass
+    start = time.perf_counter()
+    for _ in dataset:
+        pass
+    return time.perf_counter() - start
+
+
+def planned(folder):
+    data = mtprep.load(folder)
+    return later_epoch(data.batches(shapes=None)), f"{data.plan().padding:.1%} padding"
+
+
+def bucketed(folder):
+    import tensorflow as tf
+
+    pairs = mtprep.load(folder).pairs("train")
+    rows = np.arange(len(pairs.src.lengths))
+    sides = tuple(
+        tf.RaggedTensor.from_row_lengths(
+            side.gather(rows).astype(np.int64), side.lengths.astype(np.int64)
+        )
+        for side in (pairs.src, pairs.tgt)
+    )
+    widths = range(8, 105, 8)
+    return later_epoch(
+        tf.data.Dataset.from_tensor_slices(sides)
+        .map(lambda *pair: tuple(tf.concat([[1], ids, [2]], 0) for ids in pair))
+        .cache()
+        .shuffle(20_000)
+        .bucket_by_sequence_length(
+            lambda src, tgt: tf.maximum(tf.size(src), tf.size(tgt) - 1),
+            [width + 1 for width in widths[:-1]],
+            [4096 // width for width in widths],
+        )
+        .map(lambda src, tgt: ((src, tgt[:, :-1]), tgt[:, 1:]))
+        .prefetch(tf.data.AUTOTUNE)
+    )
+
+
+def plan_and_seek(folder, options):
+    pairs = mtprep.load(folder).pairs("train")
+    rows = np.random.default_rng(0).integers(len(pairs.src.lengths), size=4_500_000)
+    lengths = [pairs.src.lengths[rows] + 2, pairs.tgt.lengths[rows] + 1]
+    start = time.perf_counter()
+    plan = plan_batches(lengths, PlanOptions(**options))
+    next(plan.at([1_000_000]))
+    return time.perf_counter() - start, f"{plan.padding:.1%} padding"
+
+
+def cases(inputs):
+    folder = inputs.prepared(inputs.real())
+    peer = "cached bucket_by_sequence_length"
+    yield Case(
+        "A later tf.data epoch", "real", call(planned, folder), peer, call(bucketed, folder), 5
+    )
+    for name, options in {
+        "": {},
+        ", 32 shapes": {"shapes": 32},
+        ", packed": {"pack": True},
+    }.items():
+        job = f"Plan and seek step 1,000,000{name}"
+        yield Case(job, "4.5M real lengths", call(plan_and_seek, folder, options))

@@ -1,0 +1,72 @@
+import subprocess
+import sys
+
+from mtprep.frameworks import tf_batches
+
+
+def sources(batches):
+    return [
+        src.numpy().tolist() if hasattr(src, "numpy") else src.tolist() for (src, _), _ in batches
+    ]
+
+
+def test_passes_go_on_but_not_after_a_look(prepare):
+    data = prepare()
+    dataset, arrays = data.batches(), data.numpy_batches()
+    assert dataset.cardinality() == len(arrays)
+    list(dataset.take(1))
+    next(iter(dataset))
+    assert sources(dataset.take(len(arrays))) == sources(arrays)
+    assert sources(dataset.repeat(2)) == sources([*arrays, *arrays])
+
+
+def test_a_resumed_run_keeps_its_shapes_on_another_machine(prepare, monkeypatch, capsys):
+    data = prepare()
+    monkeypatch.setattr(tf_batches, "sees_accelerator", lambda: True)
+    unbroken = sources(data.batches(max_tokens=400).repeat(2))
+    assert "shapes=16" in capsys.readouterr().err
+    monkeypatch.setattr(tf_batches, "sees_accelerator", lambda: False)
+    list(data.batches(max_tokens=400).take(1))
+    resumed = sources(data.batches(max_tokens=400, start_step=9))
+    assert resumed == unbroken[9 : 9 + len(unbroken) // 2]
+
+
+def test_xla_traces_once_a_shape(sample):
+    import tensorflow as tf
+
+    step = tf.function(lambda x, y: tf.reduce_sum(x[0]) + tf.reduce_sum(y), jit_compile=True)
+    for batch in sample.batches(max_tokens=500, shapes=3).repeat(2):
+        step(*batch)
+    assert step.experimental_get_tracing_count() == 3
+
+
+DISTRIBUTED = """
+import sys, keras, mtprep, tensorflow as tf
+two = [tf.config.LogicalDeviceConfiguration()] * 2
+tf.config.set_logical_device_configuration(tf.config.list_physical_devices("CPU")[0], two)
+strategy = tf.distribute.MirroredStrategy(["CPU:0", "CPU:1"])
+data = mtprep.load(sys.argv[1])
+shards = [data.batches(max_tokens=1000, shapes=2, shard=(rank, 2)) for rank in range(2)]
+turns = tf.data.Dataset.range(2).repeat(len(shards[0]))
+both = strategy.distribute_datasets_from_function(
+    lambda _: tf.data.Dataset.choose_from_datasets(shards, turns))
+ends = lambda x, y: tf.math.count_nonzero(y == 2)
+print(sum(int(strategy.reduce("SUM", strategy.run(ends, batch), None)) for batch in both))
+
+with strategy.scope():
+    inputs = keras.Input([None], dtype="int64"), keras.Input([None], dtype="int64")
+    embed = keras.layers.Embedding(data.tgt_tokenizer.vocab_size, 2)
+    model = keras.Model(inputs, embed(inputs[1]) + keras.ops.mean(embed(inputs[0])))
+    model.compile("sgd", lambda y, out: keras.ops.mean(out, axis=-1))
+for options in ({"shapes": 2}, {}):
+    for seed in range(3):
+        model.fit(data.batches(shapes=options.get("shapes"), seed=seed), epochs=2, verbose=0)
+"""
+
+
+def test_two_replicas_see_every_pair_and_keras_fits_on_them(sample):
+    run = subprocess.run(
+        [sys.executable, "-c", DISTRIBUTED, sample.path], capture_output=True, text=True
+    )
+    assert run.returncode == 0, run.stdout + run.stderr[-2000:]
+    assert int(run.stdout) == sample.plan().pairs
