@@ -4,6 +4,7 @@ import math
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import pairwise
 from numbers import Real
 from pathlib import Path
 from typing import Any
@@ -33,7 +34,7 @@ def mix(
     With bare corpora it is in proportion to `pairs ** (1 / temperature)`, by default its size.
     `tags` names a reserved tag, or None, for each corpus, to go before each of its sources.
     """
-    entries = [tuple(e) if isinstance(e, tuple | list) else (e,) for e in corpora]
+    entries: list[Any] = [tuple(e) if isinstance(e, tuple | list) else (e,) for e in corpora]
     if {len(e) for e in entries} not in ({1}, {2}) or not all(
         isinstance(e[0], Corpus) for e in entries
     ):
@@ -91,7 +92,7 @@ class Mix(Batchable):
         edges = bounds(np.array([len(c.pairs("train").src.lengths) for c in self.corpora]))
         by_length = [
             start + sorted_rows(histogram([side[start:end] for side in lengths]).cell_of)
-            for start, end in zip(edges[:-1], edges[1:], strict=True)  # noqa: RUF007
+            for start, end in pairwise(edges)
         ]
         draw = _Draw(layout, np.concatenate(by_length), edges, bounds(np.array(self.quotas)))
         return [draw.longest(side) for side in lengths], draw.batches
@@ -168,9 +169,10 @@ def _positive(name: str, value: Any) -> float:
 
 
 def _tag_id(corpus: Corpus, tag: str | None) -> int | None:
-    if tag is not None and tag not in corpus.tags:
+    reserved = corpus.src_tokenizer.tags
+    if tag is not None and tag not in reserved:
         raise Error(
             f"The vocabulary of {corpus.path} has no tag {tag!r} (it has "
-            f"{', '.join(corpus.tags) or 'none'}). Reserve tags with --tags when it is built."
+            f"{', '.join(reserved) or 'none'}). Reserve tags with --tags when it is built."
         )
-    return None if tag is None else corpus.tags[tag]
+    return None if tag is None else reserved[tag]

@@ -24,7 +24,7 @@ def test_weights_give_shares_and_draw_every_pair_equally_often(corpora, shapes):
     drawn = sum((sources(batches) for _ in range(6)), Counter())  # 750 and 250 pairs an epoch
     wanted = Counter({src: 5 * n for src, n in sources(big.numpy_batches()).items()})
     for src, n in sources(small.numpy_batches()).items():
-        wanted[(1, big.tags["<bt>"], *src[1:])] = 15 * n
+        wanted[(1, big.src_tokenizer.tags["<bt>"], *src[1:])] = 15 * n
     assert drawn == wanted
 
 

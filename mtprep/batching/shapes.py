@@ -57,7 +57,7 @@ def grouped_in_shapes(widths: Sequence[np.ndarray], options: PlanOptions) -> Sea
     cells, world = histogram(widths), options.world
     shapes = fit_shapes(cells, options.shapes or 1)
     while True:
-        homes = _cheapest(shapes, cells.widths)
+        homes = _fits(shapes, cells.widths).argmax(axis=1)
         counts = np.bincount(homes, cells.counts, len(shapes)).astype(np.int64)
         capacity = _capacity(shapes, options)
         batches = -(-counts // (capacity * world)) * world  # all workers share a step's shape
@@ -100,7 +100,7 @@ def mixed_in_shapes(widths: Sequence[np.ndarray], options: PlanOptions) -> Seati
     members = sorted_rows(cells.cell_of)
     places = np.argsort(members)[order].astype(members.dtype)
     cell_widths = np.column_stack([side[members[bounds(cells.counts)[:-1]]] for side in widths])
-    fits = (cell_widths[:, None] <= shapes).all(axis=2)
+    fits = _fits(shapes, cell_widths)
     cell_of_seat, most = cells.cell_of[order], int(capacity.max())
     edges, used = [0], []
     while (at := edges[-1]) < rows:
@@ -117,8 +117,8 @@ def mixed_in_shapes(widths: Sequence[np.ndarray], options: PlanOptions) -> Seati
     return Seating(members, bounds(cells.counts), cuts, places, batch_shapes)
 
 
-def _cheapest(shapes: np.ndarray, widths: np.ndarray) -> np.ndarray:
-    return (widths[:, None] <= shapes).all(axis=2).argmax(axis=1)
+def _fits(shapes: np.ndarray, widths: np.ndarray) -> np.ndarray:
+    return np.asarray((widths[:, None] <= shapes).all(axis=2))
 
 
 def _capacity(shapes: np.ndarray, options: PlanOptions) -> np.ndarray:

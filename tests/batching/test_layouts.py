@@ -95,3 +95,30 @@ def test_inference_indices_restore_file_order(sample):
 def test_impossible_settings_name_the_rule_and_the_value(sample, options, message):
     with pytest.raises(mtprep.Error, match=message):
         sample.numpy_batches(**options)
+
+
+def attention_loss(src, tgt_in, tgt_out, positions, masks):
+    """The summed loss of a one-layer encoder and decoder with fixed random weights."""
+    random = np.random.default_rng(0)
+    words, places = random.normal(size=(2, 10_000, 4))
+
+    def attend(queries, keys, mask):
+        weights = np.exp(queries @ keys.swapaxes(1, 2) / 8) * mask
+        return queries + weights @ keys / weights.sum(-1, keepdims=True)
+
+    x, y = words[src] + places[positions[0]], words[tgt_in] + places[positions[1]]
+    out = attend(attend(y, y, masks[1]), attend(x, x, masks[0]), masks[2])
+    return (((out - words[tgt_out]) ** 2).sum(-1) * (tgt_out != 0)).sum()
+
+
+@pytest.mark.parametrize("shapes", [None, 3])
+def test_packed_and_unpacked_batches_give_the_same_loss(sample, shapes):
+    packed = unpacked = 0
+    for x, tgt_out in sample.numpy_batches(pack=True):
+        positions = x["src_positions"], x["tgt_positions"]
+        packed += attention_loss(x["src"], x["tgt_in"], tgt_out, positions, mtprep.packed_masks(x))
+    for (src, tgt_in), tgt_out in sample.numpy_batches(shapes=shapes):
+        real, positions = src[:, None] != 0, [np.arange(x.shape[1]) for x in (src, tgt_in)]
+        masks = real, np.tri(tgt_in.shape[1]), real
+        unpacked += attention_loss(src, tgt_in, tgt_out, positions, masks)
+    assert packed == pytest.approx(unpacked, rel=1e-9)

@@ -41,26 +41,27 @@ def test_xla_traces_once_a_shape(sample):
 
 
 DISTRIBUTED = """
-import sys, keras, mtprep, tensorflow as tf
+import itertools, sys, keras, mtprep, tensorflow as tf
 two = [tf.config.LogicalDeviceConfiguration()] * 2
 tf.config.set_logical_device_configuration(tf.config.list_physical_devices("CPU")[0], two)
 strategy = tf.distribute.MirroredStrategy(["CPU:0", "CPU:1"])
 data = mtprep.load(sys.argv[1])
 shards = [data.batches(max_tokens=1000, shapes=2, shard=(rank, 2)) for rank in range(2)]
-turns = tf.data.Dataset.range(2).repeat(len(shards[0]))
+turns = tf.data.Dataset.range(2).repeat()
 both = strategy.distribute_datasets_from_function(
-    lambda _: tf.data.Dataset.choose_from_datasets(shards, turns))
+    lambda _: tf.data.Dataset.choose_from_datasets([s.repeat() for s in shards], turns))
 ends = lambda x, y: tf.math.count_nonzero(y == 2)
-print(sum(int(strategy.reduce("SUM", strategy.run(ends, batch), None)) for batch in both))
+epoch = itertools.islice(both, len(shards[0]))
+print(sum(int(strategy.reduce("SUM", strategy.run(ends, batch), None)) for batch in epoch))
 
 with strategy.scope():
     inputs = keras.Input([None], dtype="int64"), keras.Input([None], dtype="int64")
     embed = keras.layers.Embedding(data.tgt_tokenizer.vocab_size, 2)
     model = keras.Model(inputs, embed(inputs[1]) + keras.ops.mean(embed(inputs[0])))
     model.compile("sgd", lambda y, out: keras.ops.mean(out, axis=-1))
-for options in ({"shapes": 2}, {}):
-    for seed in range(3):
-        model.fit(data.batches(shapes=options.get("shapes"), seed=seed), epochs=2, verbose=0)
+model.fit(both, epochs=2, steps_per_epoch=len(shards[0]), verbose=0)
+assert int(model.optimizer.iterations.numpy()) == 2 * len(shards[0])
+model.fit(data.batches(batch_size=64, shapes=2), verbose=0)
 """
 
 
