@@ -9,7 +9,7 @@ from mtprep.console import say, silenced
 from mtprep.corpus import Corpus, load
 from mtprep.options import Options
 from mtprep.reports.summary import summarize
-from mtprep.stages.choosing import SUBWORDS, given_vocabulary
+from mtprep.stages.choosing import given_vocabulary, word_splitters
 from mtprep.stages.cleaning import clean
 from mtprep.stages.draft import Run
 from mtprep.stages.encoding import encode_pairs, encode_words
@@ -17,11 +17,10 @@ from mtprep.stages.reading import Sources, describe_inputs, read_shards, request
 from mtprep.stages.recording import check_no_corpus, is_current, record
 from mtprep.stages.slips import find_slips
 from mtprep.stages.splitting import split_into_words
-from mtprep.stages.vocabulary import Built, build_subwords, build_word_lists
+from mtprep.stages.vocabulary import build_vocabulary
 from mtprep.store import load_vocabulary
 from mtprep.store.writing import Folder, save_vocabulary, writing
 from mtprep.tokenizers.vocabulary import Vocabulary
-from mtprep.tokenizers.word_list import splitters
 from mtprep.workers import Workers, open_workers
 
 
@@ -85,9 +84,7 @@ def _stages(
         return
     if not with_pairs:
         check_no_corpus(folder)
-
-    # Before the reading, so that a pipeline that is not installed is reported at once.
-    word_splitters = None if given or options.tokenizer in SUBWORDS else splitters(options)
+    splitters = word_splitters(options, given)  # a missing pipeline is reported before any work
 
     run = Run(folder.new_draft(), options, workers)
     shards = read_shards(run, parts)
@@ -97,17 +94,12 @@ def _stages(
     slips = find_slips(run, shards, inputs)
     fates = clean(run, shards, rules)
 
-    if given:
-        built = Built(given)
-    elif word_splitters:
-        built = build_word_lists(run, fates, word_splitters)
-    else:
-        built = build_subwords(run, fates)
+    built = build_vocabulary(run, fates, given, splitters)
     folder.check_vocabulary(built.vocabulary, overwrite)
     save_vocabulary(run.draft, built.vocabulary)
 
     if with_pairs:
-        if not built.has_word_ids:
+        if not splitters:
             encode_words(run, built.vocabulary)
         encode_pairs(run, fates, built.vocabulary)
     record(folder, run, built, fates, inputs, slips, request, with_pairs)

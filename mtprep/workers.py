@@ -71,8 +71,8 @@ def _local(stack: ExitStack, count: int) -> Workers:
     threads = ThreadPoolExecutor(count, "mtprep")
     stack.callback(threads.shutdown, wait=False, cancel_futures=True)
 
-    def submit(*call: Any) -> Future:
-        return threads.submit(contextvars.copy_context().run, partial(*call))
+    def submit(task: Callable[..., Any], *arguments: Any) -> Future:
+        return threads.submit(contextvars.copy_context().run, partial(task, *arguments))
 
     processes: list[Any] = []
 

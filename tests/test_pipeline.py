@@ -141,12 +141,13 @@ def test_a_missing_split_says_how_to_get_one(prepare):
         prepare([("a", "b")]).text("valid")
 
 
-def test_preparing_files_loads_no_heavy_library(tmp_path):
+def test_preparing_files_and_stats_load_no_heavy_library(prepare, tmp_path):
+    prepare(tokenizer="spacy", out=tmp_path / "words")
     script = (
         "import sys, mtprep\n"
         "assert 'numpy' not in sys.modules\n"
         "data = mtprep.prepare('sample', src='de', tgt='en', out='out')\n"
-        "data.stats(), list(data.numpy_batches())\n"
+        "data.stats(), list(data.numpy_batches()), mtprep.load('words').stats()\n"
         "print(*{'tensorflow', 'spacy', 'torch', 'transformers', 'distributed'} & set(sys.modules))"
     )
     done = subprocess.run(
@@ -157,8 +158,8 @@ def test_preparing_files_loads_no_heavy_library(tmp_path):
 
 def test_worker_processes_need_no_main_guard(tmp_path):
     (tmp_path / "script.py").write_text(
-        "import mtprep, mtprep.stages.encoding as encoding\n"
-        "encoding.RANGE_BYTES, encoding.WORTH_PROCESSES = 5000, 1\n"
+        "import mtprep, mtprep.stages.encoding as encoding, mtprep.stages.word_lists as lists\n"
+        "encoding.RANGE_BYTES, lists.WORTH_PROCESSES = 5000, 1\n"
         "print(mtprep.prepare('sample', src='de', tgt='en', out='o', tokenizer='spacy', workers=2))"
     )
     done = subprocess.run(

@@ -9,14 +9,12 @@ import pyarrow as pa
 
 from mtprep.reports.tally import SEARCHED, Tally, byte_ids, lacking_ids
 from mtprep.tokenizers.tokenizer import Tokenizer
-from mtprep.tokenizers.word_list import WordList
 from mtprep.words import normalize
 
 MIN_FREQS = (1, 2, 3, 5, 10, 20, 50, 100)
 RARE = 5  # a token that is seen fewer times gets no useful embedding
 SIZES = 120  # points on the curve of coverage against size
-LISTED = 20  # unknown words for each split
-LONGEST_WORD = 100
+LISTED = 20  # unknown characters for each split
 
 
 def unknown_shares(tokenizer: Tokenizer, counts: np.ndarray) -> dict[str, float]:
@@ -33,15 +31,15 @@ def coverage(
     tokenizer: Tokenizer,
     tallies: Mapping[str, Tally],
     seen: np.ndarray,
-    cut: Mapping[str, Any] | None,
+    words: Mapping[str, Any] | None,
     min_freq: int,
 ) -> dict[str, Any]:
     """One side's part of the report.
 
-    `seen` counts each id in train on all sides that share the vocabulary, and `cut` is the
-    manifest's record of the words that were left out, if the word list was built from this corpus.
+    `seen` counts each id in train on all sides that share the vocabulary, and `words` is the
+    manifest's record of what a word vocabulary lacks.
     """
-    has_words = isinstance(tokenizer.backend, WordList)
+    cut = words if words and "cut" in words else None  # if it was built from this corpus
     ordinary = ~lacking_ids(tokenizer)
     ordinary[[0, tokenizer.bos_id, tokenizer.eos_id, *tokenizer.tags.values()]] = False
     train = tallies["train"].ids
@@ -61,7 +59,7 @@ def coverage(
         return row
 
     return {
-        "kind": "words" if has_words else "pieces",
+        "kind": "words" if words else "pieces",
         "size": tokenizer.vocab_size,
         "special": int(np.count_nonzero(~ordinary)),
         "used": int(np.count_nonzero(train[ordinary])),
@@ -72,11 +70,12 @@ def coverage(
         "unknown": {
             split: {
                 "sentences": own.with_unknown,
-                "searched": own.with_unknown if known else min(own.with_unknown, SEARCHED),
-                "commonest": known or _commonest_unknown(tokenizer, own.unknown_text),
+                "searched": own.with_unknown if words else min(own.with_unknown, SEARCHED),
+                "commonest": words["unknown"][split]
+                if words
+                else _spelled_out(tokenizer, own.unknown_text),
             }
             for split, own in tallies.items()
-            for known in [cut["commonest_cut"] if cut and split == "train" else None]
         },
     }
 
@@ -87,29 +86,18 @@ def _cut_frequencies(tokenizer: Tokenizer, cut: Mapping[str, Any] | None) -> np.
         return np.zeros(0, np.int64)
     words = Counter(dict(cut["cut_by_frequency"]))
     # Text that spells a special token is unknown in a vocabulary of any size.
-    words.subtract(count for word, count in cut["commonest_cut"] if word in tokenizer.pieces)
+    words.subtract(count for word, count in cut["unknown"]["train"] if word in tokenizer.pieces)
     return np.repeat(np.array([*words], np.int64), np.array([*words.values()], np.int64))
 
 
-def _commonest_unknown(tokenizer: Tokenizer, texts: list[pa.Array]) -> list[list[Any]]:
-    """What the vocabulary lacks in these sentences: words, or characters for a subword model."""
+def _spelled_out(tokenizer: Tokenizer, texts: list[pa.Array]) -> list[list[Any]]:
+    """The commonest characters of these sentences that a subword model has no piece for."""
     sentences = (sentence for text in texts for sentence in text.to_pylist())
-    text = " ".join(normalize(sentence, tokenizer.lowercase) for sentence in sentences)
-    if not text:  # the tokenizer's library stays unloaded
-        return []
-    backend, counts = tokenizer.backend, Counter[str]()
-    if isinstance(backend, WordList):
-        words = Counter(text.split())
-        split = backend.splitter.split(pa.array([*words], pa.large_string()))
-        weights = np.repeat([*words.values()], split.rows.lengths)
-        totals = np.bincount(split.rows.values, weights, len(split.distinct)).astype(np.int64)
-        for token, total in zip(split.distinct.to_pylist(), totals.tolist(), strict=True):
-            if token not in backend.text_ids:
-                counts[token] = total
-    else:
-        characters, lacking = Counter(text.replace(" ", "")), lacking_ids(tokenizer)
-        for character, ids in zip(characters, tokenizer.encode(characters), strict=True):
-            if lacking[ids].any():
-                counts[character] = characters[character]
-    commonest = sorted(counts.items(), key=lambda item: (-item[1], item[0]))[:LISTED]
-    return [[word[:LONGEST_WORD], count] for word, count in commonest]
+    text = "".join(normalize(sentence, tokenizer.lowercase) for sentence in sentences)
+    counts, lacking = Counter(text.replace(" ", "")), lacking_ids(tokenizer)
+    unknown = [
+        character
+        for character, ids in zip(counts, tokenizer.encode(counts), strict=True)
+        if lacking[ids].any()
+    ]
+    return [[c, counts[c]] for c in sorted(unknown, key=lambda c: (-counts[c], c))[:LISTED]]

@@ -35,7 +35,7 @@ def summarize(path: Path, manifest: Manifest) -> str:
                 f"{sizes[0]} tokens for {options['src']}, {sizes[1]} for {options['tgt']}",
             )
         )
-    if words := findings["words"]:
+    if "cut" in (words := findings["words"]).get("src", {}):
         limits = f"--min-freq {options['min_freq']}"
         limits += f" and --vocab-size {options['vocab_size']}" if options["vocab_size"] else ""
         cut = " and ".join(f"{words[side]['cut']:,} {languages[side]}" for side in SIDES)

@@ -17,7 +17,7 @@ from mtprep.tokenizers.tokenizer import Tokenizer
 from mtprep.workers import Workers
 
 UNITS = ("tokens", "words", "characters")
-SEARCHED = 10_000  # sentences of a split and side in which unknown words are looked up
+SEARCHED = 10_000  # sentences of a split and side in which unknown characters are looked up
 
 
 @dataclass

@@ -1,5 +1,6 @@
 """What `--tokenizer` and `--vocab` ask for."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
 from mtprep.console import say
@@ -9,7 +10,7 @@ from mtprep.store import load_vocabulary
 from mtprep.store.manifest import NAME
 from mtprep.tokenizers.sentencepiece import SentencePiece
 from mtprep.tokenizers.vocabulary import Vocabulary
-from mtprep.tokenizers.word_list import WordList, splitters
+from mtprep.tokenizers.word_list import Splitter, WordList, splitters
 
 SUBWORDS = ("sentencepiece", "unigram")
 
@@ -41,6 +42,13 @@ def given_vocabulary(options: Options) -> Vocabulary | None:
     if missing := [tag for tag in options.tags if tag not in vocabulary.src.pieces]:
         raise Error(f"The vocabulary has no tag {missing[0]}. Tags are reserved when it is built.")
     return vocabulary
+
+
+def word_splitters(options: Options, given: Vocabulary | None) -> Sequence[Splitter]:
+    """What splits each side into tokens, for a word vocabulary. Empty for any other."""
+    if given:
+        return [own.backend.splitter for own in given if isinstance(own.backend, WordList)]
+    return () if options.tokenizer in SUBWORDS else splitters(options)
 
 
 def _reused(folder: Path, options: Options) -> Vocabulary:

@@ -1,6 +1,6 @@
 """Words to ids, and the length filter."""
 
-from collections.abc import Sequence
+from collections.abc import Callable
 from functools import lru_cache, partial
 from pathlib import Path
 
@@ -17,7 +17,6 @@ from mtprep.store.shard import token_batch
 from mtprep.tokenizers.tokenizer import Tokenizer
 from mtprep.tokenizers.vocabulary import Vocabulary
 
-WORTH_PROCESSES = 400_000  # fewer distinct words are done before a process has imported spaCy
 RANGE_BYTES = 250_000  # the text of the distinct words that one task tokenizes
 
 
@@ -26,10 +25,6 @@ def word_ranges(run: Run, side: str) -> list[slice]:
     words = corpus_words(run.draft, side)
     step = max(1, len(words) * RANGE_BYTES // max(1, words.nbytes - 8 * len(words)))
     return [slice(start, start + step) for start in range(0, len(words), step)]
-
-
-def worth_processes(run: Run) -> bool:
-    return sum(len(corpus_words(run.draft, side)) for side in SIDES) >= WORTH_PROCESSES
 
 
 def save_word_ids(draft: Path, side: str, ids: Ragged) -> None:
@@ -44,25 +39,25 @@ def encode_words(run: Run, vocabulary: Vocabulary) -> None:
         if tokenizer.backend.word_once:
             ranges = word_ranges(run, tokenizer.side)
             task = partial(_encode_range, run.draft, tokenizer.side)
-            python = tokenizer.backend.holds_lock and worth_processes(run)
-            ids = run.workers.map(task, ranges, "Tokenizing distinct words", python)
+            ids = run.workers.map(task, ranges, "Tokenizing distinct words")
             save_word_ids(run.draft, tokenizer.side, Ragged.concatenate(list(ids)))
 
 
 def encode_pairs(run: Run, fates: Fates, vocabulary: Vocabulary) -> None:
     """Write every shard's ids, and drop the training pairs that turn out too long."""
-    markers = [len(side.markers.start) + len(side.markers.end) for side in vocabulary]
-    task = partial(_encode_shard, fates.names, [run.options.max_len - n for n in markers])
-    _update(run, fates, task, "Encoding")
+    _filter(run, fates, vocabulary, _encode_shard, "Encoding")
 
 
-def drop_too_long(run: Run, fates: Fates, markers: Sequence[int]) -> None:
+def drop_too_long(run: Run, fates: Fates, vocabulary: Vocabulary) -> None:
     """The length filter alone, from the saved ids of each word."""
-    task = partial(_measure_shard, fates.names, [run.options.max_len - n for n in markers])
-    _update(run, fates, task, "Measuring")
+    _filter(run, fates, vocabulary, _measure_shard, "Measuring")
 
 
-def _update(run: Run, fates: Fates, task: partial[np.ndarray], label: str) -> None:
+def _filter(
+    run: Run, fates: Fates, vocabulary: Vocabulary, stage: Callable[..., np.ndarray], label: str
+) -> None:
+    room = [run.options.max_len - len(own.start + own.end) for own in vocabulary.markers]
+    task = partial(stage, fates.names, room)
     views = fates.by_shard()
     results = run.workers.map(task, zip(fates.shards, views, strict=True), label)
     for view, codes in zip(views, results, strict=True):

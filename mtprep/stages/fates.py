@@ -32,9 +32,9 @@ class Fates:
             self.codes, np.cumsum([shard.pairs for shard in self.shards[:-1]], dtype=int)
         )
 
-    def kept(self) -> list[np.ndarray]:
-        """For each shard, a mask of the pairs that are still to be trained on."""
-        return [codes == TRAIN for codes in self.by_shard()]
+    def masks(self, split: str) -> list[np.ndarray]:
+        """For each shard, a mask of the pairs that are in this split so far."""
+        return [codes == SPLITS.index(split) for codes in self.by_shard()]
 
     def counts(self) -> dict[str, Any]:
         """The manifest's accounts, in which read = kept + held out + dropped for train."""

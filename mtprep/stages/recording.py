@@ -10,6 +10,7 @@ from mtprep.console import say
 from mtprep.errors import Error
 from mtprep.stages.draft import Run
 from mtprep.stages.fates import Fates
+from mtprep.stages.slips import listed
 from mtprep.stages.vocabulary import Built
 from mtprep.store import load_vocabulary
 from mtprep.store.arrow_files import read_batch
@@ -31,6 +32,8 @@ def is_current(folder: Folder, request: str | None, with_pairs: bool) -> bool:
         return False
     folder.restore_copies(load_vocabulary(folder.path))
     say(f"{folder.path} is up to date.")
+    if slips := old.findings["slips"]:
+        say(listed(slips))
     return True
 
 

@@ -35,15 +35,15 @@ def find_slips(
         pairs = sum(shard.pairs for shard in shards if shard.split == split)
         if affected > MUCH * pairs:
             raise Error(
-                f"{_listed(in_split)}\nThat is {affected / pairs:.0%} of {split}. Look for lines "
+                f"{listed(in_split)}\nThat is {affected / pairs:.0%} of {split}. Look for lines "
                 "that one side lacks or has split in two, or pass --allow-slip to go on."
             )
     if slips:
-        say(_listed(slips))
+        say(listed(slips))
     return slips
 
 
-def _listed(slips: list[dict[str, Any]]) -> str:
+def listed(slips: list[dict[str, Any]]) -> str:
     more = [f"There are {len(slips) - SHOWN:,} more such places."] if len(slips) > SHOWN else []
     return "\n".join([*map(describe, slips[:SHOWN]), *more])
 

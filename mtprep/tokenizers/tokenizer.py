@@ -151,9 +151,9 @@ class Tokenizer:
 
     def _encode(self, texts: pa.Array) -> Ragged:
         ids = self.backend.encode(texts)
-        return ids.with_values(self._swapped(ids.values))
+        return ids.with_values(self.mapped(ids.values))
 
-    def _swapped(self, ids: np.ndarray) -> np.ndarray:
+    def mapped(self, ids: np.ndarray) -> np.ndarray:
         """Ids through `id_map`, which is its own inverse."""
         pad = self._special(0)
         return np.where(ids == 0, pad, np.where(ids == pad, 0, ids)) if pad else ids
@@ -178,7 +178,7 @@ class Tokenizer:
         start = self.markers.start
         if tuple(row[: len(start)]) == start:
             row = row[len(start) :]
-        ids = self._swapped(row).tolist()
+        ids = self.mapped(row).tolist()
         if (end := self._special(2)) in ids:
             ids = ids[: ids.index(end)]
         return [id_ for id_ in ids if id_ not in self._silent]

@@ -158,13 +158,13 @@ def test_a_subword_model_lists_the_characters_that_it_spells_in_bytes(in_parts):
     assert ["☃", 1] in found
 
 
-def test_the_search_for_unknown_words_says_where_it_stopped(prepared, noisy, monkeypatch):
+def test_the_search_for_unknown_characters_says_where_it_stopped(prepared, sample, monkeypatch):
     monkeypatch.setattr(tally, "SEARCHED", 30)
     monkeypatch.setattr("mtprep.reports.coverage.SEARCHED", 30)
-    parts = [table([(f"Zebra {k} {n}", f"zebra {k} {n}") for n in range(20)]) for k in "abc"]
-    found = prepared(parts, vocab=noisy.path).stats()["vocabulary"]["src"]["unknown"]["train"]
+    parts = [table([(f"犬 {k} {n}", f"zebra {k} {n}") for n in range(20)]) for k in "abc"]
+    found = prepared(parts, vocab=sample.path).stats()["vocabulary"]["src"]["unknown"]["train"]
     assert (found["sentences"], found["searched"]) == (60, 30)
-    assert found["commonest"][0] == ["Zebra", 30]
+    assert found["commonest"][0] == ["犬", 30]
 
 
 def test_each_rule_shows_the_first_pairs_that_it_dropped(noisy, unruly):

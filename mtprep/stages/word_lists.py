@@ -1,0 +1,110 @@
+"""Word vocabularies: split each distinct word into tokens, count them, and look them up."""
+
+from collections.abc import Sequence
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from mtprep.options import SIDES, SPLITS
+from mtprep.ragged import Ragged
+from mtprep.stages.draft import Run, corpus_words
+from mtprep.stages.encoding import drop_too_long, save_word_ids, word_ranges
+from mtprep.stages.fates import Fates
+from mtprep.stages.splitting import count_words
+from mtprep.tokenizers.tokenizer import Tokenizer, lowercased
+from mtprep.tokenizers.vocabulary import Vocabulary
+from mtprep.tokenizers.word_list import Splitter, WordList
+from mtprep.words import Words, merge_distinct
+
+WORTH_PROCESSES = 400_000  # fewer distinct words are done before a process has imported spaCy
+LISTED = 20  # the commonest unknown tokens of each split are recorded for the report
+LONGEST_LISTED = 100
+
+
+def word_lists(
+    run: Run, fates: Fates, splitters: Sequence[Splitter], given: Vocabulary | None
+) -> tuple[Vocabulary, dict[str, Any]]:
+    """The vocabulary, and what it lacks on each side. The ids of each distinct word are saved.
+
+    Unless one is given, it is built from the training pairs that pass the length filter.
+    """
+    vocabulary = given or _built(run, splitters, [pa.array([], pa.string())] * 2, [np.zeros(0)] * 2)
+    tokens = [_tokens(run, *pair) for pair in zip(vocabulary, splitters, strict=True)]
+    for side, own in zip(SIDES, tokens, strict=True):
+        save_word_ids(run.draft, side, own.rows)  # not yet ids, but as many: enough to measure
+    drop_too_long(run, fates, vocabulary)
+
+    counts = _token_counts(run, fates, "train", tokens)
+    vocabulary = given or _built(run, splitters, [own.distinct for own in tokens], counts)
+    unknown = [_save_ids(run, *pair) for pair in zip(vocabulary, tokens, strict=True)]
+    lacking: dict[str, Any] = {
+        side: {"unknown": {}, **({} if given else _cut(own_counts[mask]))}
+        for side, own_counts, mask in zip(SIDES, counts, unknown, strict=True)
+    }
+    for split in SPLITS:
+        counts = counts if split == "train" else _token_counts(run, fates, split, tokens)
+        for side, own, own_counts, mask in zip(SIDES, tokens, counts, unknown, strict=True):
+            lacking[side]["unknown"][split] = _commonest(own.distinct, own_counts, mask)
+    return vocabulary, lacking
+
+
+def _built(
+    run: Run, splitters: Sequence[Splitter], tokens: list[pa.Array], counts: list[np.ndarray]
+) -> Vocabulary:
+    src, tgt = map(partial(WordList.from_counts, options=run.options), splitters, tokens, counts)
+    return Vocabulary.of(src, tgt, run.options)
+
+
+def _save_ids(run: Run, tokenizer: Tokenizer, tokens: Words) -> np.ndarray:
+    """Save the ids of each distinct word, and return a mask of the tokens that are unknown."""
+    assert isinstance(tokenizer.backend, WordList)
+    ids = tokenizer.mapped(tokenizer.backend.look_up(tokens.distinct))
+    save_word_ids(run.draft, tokenizer.side, tokens.rows.with_values(ids[tokens.rows.values]))
+    return ids == tokenizer.unk_id
+
+
+def _tokens(run: Run, tokenizer: Tokenizer, splitter: Splitter) -> Words:
+    """Each of the corpus's distinct words, as a row of tokens."""
+    task = partial(_split_range, run.draft, tokenizer.side, splitter, tokenizer.lowercase)
+    many = sum(len(corpus_words(run.draft, each)) for each in SIDES) >= WORTH_PROCESSES
+    ranges = word_ranges(run, tokenizer.side)
+    chunks = list(
+        run.workers.map(task, ranges, "Tokenizing distinct words", splitter.holds_lock and many)
+    )
+    distinct, numbers = merge_distinct([chunk.distinct for chunk in chunks])
+    rows = [c.rows.with_values(n[c.rows.values]) for c, n in zip(chunks, numbers, strict=True)]
+    return Words(distinct, Ragged.concatenate(rows))
+
+
+def _split_range(draft: Path, side: str, splitter: Splitter, lowercase: bool, part: slice) -> Words:
+    words = corpus_words(draft, side)[part]
+    return splitter.split(lowercased(words) if lowercase else words)
+
+
+def _token_counts(run: Run, fates: Fates, split: str, tokens: list[Words]) -> list[np.ndarray]:
+    by_word = count_words(run, fates.shards, fates.masks(split))
+    return [
+        np.bincount(own.rows.values, np.repeat(counts, own.rows.lengths), len(own.distinct)).astype(
+            np.int64
+        )
+        for own, counts in zip(tokens, by_word, strict=True)
+    ]
+
+
+def _cut(counts: np.ndarray) -> dict[str, Any]:
+    """How many training tokens the vocabulary leaves out, in all and for each frequency."""
+    frequencies, types = np.unique(counts[counts > 0], return_counts=True)
+    return {"cut": int(types.sum()), "cut_by_frequency": np.stack([frequencies, types], 1).tolist()}
+
+
+def _commonest(tokens: pa.Array, counts: np.ndarray, unknown: np.ndarray) -> list[list[Any]]:
+    table = pa.table({"token": tokens, "count": counts}).filter(unknown & (counts > 0))
+    if not len(table):
+        return []
+    order = [("count", "descending"), ("token", "ascending")]
+    top = table.take(pc.select_k_unstable(table, LISTED, order))
+    return [[row["token"][:LONGEST_LISTED], row["count"]] for row in top.to_pylist()]
