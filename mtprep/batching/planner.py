@@ -6,12 +6,14 @@ import numpy as np
 
 from mtprep.batching.buckets import bucket_rows
 from mtprep.batching.cuts import cheapest_cuts, even_cuts, full_cuts, split_for_workers
-from mtprep.batching.histogram import bounds, histogram, sorted_rows
+from mtprep.batching.histogram import Histogram, bounds, histogram, sorted_rows
 from mtprep.batching.options import PlanOptions
 from mtprep.batching.packing import packed
 from mtprep.batching.plan import Plan, Seating, generator
 from mtprep.batching.shapes import grouped_in_shapes, mixed_in_shapes
 from mtprep.errors import Error
+
+MOST_RECURRING = 0.05  # the share of batches that may be expected to be as in the last epoch
 
 
 def plan_batches(lengths: Sequence[np.ndarray], options: PlanOptions, split: str = "train") -> Plan:
@@ -60,8 +62,37 @@ def _grouped(widths: Sequence[np.ndarray], options: PlanOptions) -> Seating:
         cuts = cheapest_cuts(cells, options.max_tokens)
     else:
         cuts = even_cuts(len(cells.cell_of), options.batch_size or 1)
-    members = sorted_rows(cells.cell_of)
-    return Seating(members, bounds(cells.counts), split_for_workers(cuts, options.world))
+    cuts = split_for_workers(cuts, options.world)
+    return Seating(sorted_rows(cells.cell_of), _ties(cells, cuts, options), cuts)
+
+
+def _ties(cells: Histogram, cuts: np.ndarray, options: PlanOptions) -> np.ndarray:
+    """The bounds of the cells, less those near cuts if batches would recur too often.
+
+    That happens in a small corpus, where few rows have equal lengths. Under a token budget,
+    cells merge only where the earlier batch can afford the longer rows.
+    """
+    ties = edges = bounds(cells.counts)
+    longer = cells.widths.max(axis=1)
+    after = np.searchsorted(cuts, edges).clip(1, len(cuts) - 1)
+    for reach in (1, 2, 4, 8):
+        # The chance that a cut splits its tie as it did last epoch: 1 in (size choose left).
+        tie = np.searchsorted(ties, cuts[:-1], side="right") - 1
+        size, left = np.diff(ties)[tie], cuts[:-1] - ties[tie]
+        same = np.append(np.float_power(size, -np.minimum(left, size - left)), 1)
+        if (same[:-1] * same[1:]).mean() <= MOST_RECURRING:
+            break
+        merged = np.minimum(edges - cuts[after - 1], cuts[after] - edges) < reach
+        merged[[0, -1]] = False
+        ties = edges[~merged]
+        if options.max_tokens:
+            # Each tie's longest row may land in any batch that the tie reaches into.
+            ends = ties[np.searchsorted(ties, cuts[1:])]
+            over = np.diff(cuts) * longer[np.searchsorted(edges, ends) - 1] > options.max_tokens
+            # For a batch that would overflow, part the tie where its own longest length ends.
+            own = longer[np.searchsorted(edges, cuts[1:][over]) - 1]
+            ties = np.union1d(ties, edges[np.searchsorted(longer, own, side="right")])
+    return ties
 
 
 def _mixed(widths: Sequence[np.ndarray], options: PlanOptions) -> Seating:

@@ -1,4 +1,4 @@
-from itertools import combinations
+from itertools import combinations, pairwise
 
 import numpy as np
 import pytest
@@ -111,3 +111,10 @@ def test_padding_on_real_text(shared, prepare):
     assert data.plan().padding <= 0.023
     assert data.plan().steps <= 134
     assert data.plan(shapes=8).padding < 0.2
+
+
+@pytest.mark.parametrize("options", [{}, {"max_tokens": 1024}, {"batch_size": 32}])
+def test_few_batches_recur_in_a_small_corpus_either(sample, options):
+    plan = sample.plan(**options)
+    epochs = [{frozenset(s.rows.tolist()) for s in epoch(plan, number)} for number in range(21)]
+    assert sum(len(one & other) for one, other in pairwise(epochs)) < 0.1 * 20 * plan.steps
