@@ -20,8 +20,7 @@ import tensorflow as tf
 from transformer import MaskedLoss, Transformer, Translator
 
 import mtprep
-from mtprep.frameworks.tf_batches import sees_accelerator
-from mtprep.frameworks.tf_stream import AUTO_SHAPES
+from mtprep.frameworks.auto_shapes import machine_shapes
 
 MOST_WARMUP = 4000  # steps; a shorter run warms up for an eighth of its length
 CHECKPOINT = "checkpoint.weights.h5"
@@ -141,7 +140,7 @@ def settle(data: Any, options: argparse.Namespace) -> dict[str, Any]:
         settings = first
     else:
         # This decides what is in each batch, so it must hold on whatever machine goes on.
-        settings["shapes"] = AUTO_SHAPES if sees_accelerator() else None
+        settings["shapes"] = machine_shapes()
         options.out.mkdir(parents=True, exist_ok=True)
         path.write_text(json.dumps(settings, indent=1))
     return {name: settings[name] for name in ("max_tokens", "seed", "shapes")}

@@ -31,6 +31,17 @@ class Choice:
                 Path(f"{self.notes}.{step.bit_length()}").write_text("y" if self.shapes else "n")
 
 
+def machine_shapes() -> int | None:
+    """The choice for a new run on this machine."""
+    if not tf_batches.sees_accelerator():
+        return None
+    say(
+        f"TensorFlow sees an accelerator, where each new shape is compiled: using "
+        f"shapes={ACCELERATOR_SHAPES}. Pass shapes=None for the least padding."
+    )
+    return ACCELERATOR_SHAPES
+
+
 def choose_shapes(folder: Path | None, corpus: str, options: PlanOptions, start: int) -> Choice:
     """The choice for a run on `corpus` that starts at this step. With no folder, none is kept."""
     run = repr((corpus, replace(options, shard=(0, options.world))))
@@ -41,16 +52,11 @@ def choose_shapes(folder: Path | None, corpus: str, options: PlanOptions, start:
             shapes = {"y": ACCELERATOR_SHAPES, "n": None}[noted]
             say(f"Resuming at step {start:,} with shapes={shapes}, as the run began.")
             return Choice(shapes, notes)
-    choice = Choice(ACCELERATOR_SHAPES if tf_batches.sees_accelerator() else None, notes)
+    choice = Choice(machine_shapes(), notes)
     if notes and start:
         say(
             f"No run with these options is noted in {folder}, so step {start:,} is taken from "
             f"shapes={choice.shapes}. If the run began with another choice, pass that."
-        )
-    elif choice.shapes:
-        say(
-            f"TensorFlow sees an accelerator, where each new shape is compiled: using "
-            f"shapes={choice.shapes}. Pass shapes=None for the least padding."
         )
     choice.note(0)
     return choice

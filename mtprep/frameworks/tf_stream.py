@@ -11,14 +11,13 @@ from mtprep.batching.cuts import full_cuts
 from mtprep.batching.options import PlanOptions, whole_number
 from mtprep.console import say
 from mtprep.errors import Error
-from mtprep.frameworks.tf_batches import sees_accelerator
+from mtprep.frameworks.auto_shapes import machine_shapes
 from mtprep.sources.tf_dataset import refuse_endless, text_pairs
 
 CHUNK = 65_536  # pairs tokenized at once: the more, the fewer times each word is looked up
 SAMPLE = 8_192  # pairs to whose lengths the buckets are fitted
 DENSE_ROWS = 512  # pairs that travel padded to one width on their way to the buckets
 BUCKETS = 40
-AUTO_SHAPES = 12
 
 
 def make_batches(
@@ -48,9 +47,7 @@ def make_batches(
     if not hasattr(tokenizers, "get_languages"):
         raise Error("tokenizers must come from mtprep.load_tokenizers or data.tf_tokenizers.")
     if shapes == "auto":
-        shapes = AUTO_SHAPES if sees_accelerator() else None
-        if shapes:
-            say(f"Batches come in {shapes} shapes, since XLA compiles each. shapes=None lifts it.")
+        shapes = machine_shapes()
     options = PlanOptions(max_tokens, batch_size, shapes=shapes, seed=seed)
     max_len = whole_number("max_len", max_len, 3)
     if training and options.max_tokens and options.max_tokens < max_len:
