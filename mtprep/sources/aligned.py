@@ -6,10 +6,11 @@ from itertools import chain
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from mtprep.errors import Error
 from mtprep.options import Options
-from mtprep.sources.arrays import offsets, strings
+from mtprep.sources.arrays import offsets
 from mtprep.sources.files import File
 from mtprep.sources.lines import read_lines
 from mtprep.sources.pairs import BLOCK_ROWS, ahead, block
@@ -52,8 +53,6 @@ def _filled(lines: pa.StringArray) -> int:
     """How many lines there are up to the last one that is not blank."""
     if lines[-1].as_py().strip():
         return len(lines)
-    import pyarrow.compute as pc
-
     filled = np.flatnonzero(np.diff(offsets(pc.utf8_trim_whitespace(lines))))
     return int(filled[-1]) + 1 if len(filled) else 0
 
@@ -70,5 +69,5 @@ def _remaining(run: pa.StringArray | None, runs: Iterator[pa.StringArray]) -> in
 def _blank_pairs(start: int, stop: int) -> Iterator[pa.RecordBatch]:
     for first in range(start, stop, BLOCK_ROWS):
         lines = np.arange(first, min(first + BLOCK_ROWS, stop)) + 1
-        blank = strings([""] * len(lines))
+        blank = pa.repeat("", len(lines))
         yield block(blank, blank, lines)

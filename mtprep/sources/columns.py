@@ -11,7 +11,6 @@ from mtprep import console
 from mtprep.errors import Error
 from mtprep.options import Options
 from mtprep.sources import headers, tables
-from mtprep.sources.arrays import strings
 from mtprep.sources.languages import Match, side_of
 from mtprep.sources.pairs import block
 from mtprep.sources.table import Rows
@@ -67,7 +66,7 @@ def _block(rows: Rows) -> pa.RecordBatch:
     pairs = block(rows.cells[0], rows.cells[1], rows.numbers)
     if not rows.malformed:
         return pairs
-    texts = strings(list(rows.malformed.values()))
+    texts = pa.array(rows.malformed.values(), pa.string())
     lines = np.array(list(rows.malformed))
-    bad = block(texts, strings([""] * len(texts)), lines, np.ones(len(texts), bool))
+    bad = block(texts, pa.repeat("", len(texts)), lines, np.ones(len(texts), bool))
     return pa.concat_batches([pairs, bad]).sort_by("line")

@@ -15,7 +15,7 @@ import pyarrow.csv
 
 from mtprep.errors import Error
 from mtprep.sources import quoting
-from mtprep.sources.arrays import integers, offsets
+from mtprep.sources.arrays import offsets
 from mtprep.sources.files import File
 from mtprep.sources.lines import read_lines
 from mtprep.sources.quoting import Records
@@ -153,7 +153,7 @@ def _split(
     rows = pc.split_pattern(texts, separator)
     bounds = offsets(rows)
     regular = np.diff(bounds) == width
-    cells = [rows.values.take(integers(bounds[:-1][regular] + n)) for n in columns]
+    cells = [rows.values.take(bounds[:-1][regular] + n) for n in columns]
     return cells, np.flatnonzero(~regular).tolist()
 
 

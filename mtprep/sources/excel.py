@@ -10,10 +10,10 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pyarrow as pa
 from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, SheetTypeEnum
 
 from mtprep.errors import Error
-from mtprep.sources.arrays import strings
 from mtprep.sources.files import CHUNK, File, check_ratio, damaged
 from mtprep.sources.table import HEAD_ROWS, RUN_ROWS, Rows, Selection, Table
 
@@ -60,7 +60,9 @@ def _table(book: CalamineWorkbook, name: str, origin: str, keep: bool) -> Table:
         filled = _filled_rows(kept or book.get_sheet_by_name(name, load_merged_cells=False))
         data = islice(filled, 0 if selection.header is None else selection.header + 1, None)
         while run := list(islice(data, RUN_ROWS)):
-            cells = [strings([_text(row[n]) for _, row in run]) for n in selection.columns]
+            cells = [
+                pa.array([_text(row[n]) for _, row in run], pa.string()) for n in selection.columns
+            ]
             yield Rows(cells, np.array([number for number, _ in run]))
 
     return Table(origin, "row", head, rows)

@@ -7,7 +7,6 @@ import numpy as np
 import pyarrow as pa
 
 from mtprep.errors import Error
-from mtprep.sources.arrays import integers
 from mtprep.sources.files import File
 
 MAX_LINE = 16 << 20  # bytes in a line, a row or a record
@@ -23,7 +22,7 @@ def read_lines(file: File, encoding: str | None) -> Iterator[pa.StringArray]:
         offsets[1::2] = ends - (codes[np.maximum(ends - 1, 0)] == _CR)
         offsets[2::2] = ends + 1
         both = pa.StringArray.from_buffers(2 * len(ends), pa.py_buffer(offsets), pa.py_buffer(text))
-        lines = both.take(integers(np.arange(0, len(both), 2)))
+        lines = both.take(np.arange(0, len(both), 2))
         try:
             lines.validate(full=True)
         except pa.ArrowInvalid:

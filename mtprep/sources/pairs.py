@@ -7,7 +7,7 @@ from typing import TypeVar
 import numpy as np
 import pyarrow as pa
 
-from mtprep.sources.arrays import booleans, integers, offsets, strings
+from mtprep.sources.arrays import offsets
 from mtprep.sources.part import BLOCK, BLOCK_BYTES
 
 T = TypeVar("T")
@@ -19,8 +19,8 @@ _RUN = 1 << 20  # characters that are gathered in Python before they become arra
 def block(
     src: pa.Array, tgt: pa.Array, lines: np.ndarray, malformed: np.ndarray | None = None
 ) -> pa.RecordBatch:
-    marks = booleans(np.zeros(len(lines), bool) if malformed is None else malformed)
-    return pa.RecordBatch.from_arrays([src, tgt, integers(lines), marks], schema=BLOCK)
+    marks = np.zeros(len(lines), bool) if malformed is None else malformed
+    return pa.RecordBatch.from_arrays([src, tgt, lines, marks], schema=BLOCK)
 
 
 def gathered(pairs: Iterable[tuple[str, str, int]]) -> Iterator[pa.RecordBatch]:
@@ -36,7 +36,7 @@ def gathered(pairs: Iterable[tuple[str, str, int]]) -> Iterator[pa.RecordBatch]:
         if not run:
             return
         src, tgt, lines = zip(*run, strict=True)
-        yield block(strings(src), strings(tgt), np.array(lines))
+        yield block(pa.array(src, pa.string()), pa.array(tgt, pa.string()), np.array(lines))
 
 
 def sized(batches: Iterable[pa.RecordBatch], limit: int | None) -> Iterator[pa.RecordBatch]:

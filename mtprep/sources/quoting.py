@@ -12,7 +12,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from mtprep.sources.arrays import booleans, containing, flags, integers, offsets, strings
+from mtprep.sources.arrays import containing, offsets
 from mtprep.sources.lines import MAX_LINE
 
 MAX_SPAN = 100_000  # lines in one record; a quote that stays open for longer is a stray one
@@ -122,16 +122,17 @@ def _join(run: Records, whole: str, opening: str, last: bool) -> tuple[Records, 
         else:
             malformed[int(run.lines[start])] = run.texts[int(start)].as_py()
     bounds = np.flatnonzero(is_first)
-    spans = pa.LargeListArray.from_arrays(integers(bounds), run.texts)
-    records = Records(pc.binary_join(spans, strings(["\n"])[0]), run.lines[bounds[:-1]], malformed)
+    spans = pa.LargeListArray.from_arrays(bounds, run.texts)
+    records = Records(pc.binary_join(spans, "\n"), run.lines[bounds[:-1]], malformed)
     return _only(records, good[bounds[:-1]]), held
 
 
 def _matching(texts: pa.StringArray, pattern: str) -> np.ndarray:
     # As bytes, which is faster, and the same since every mark is ASCII.
-    return flags(pc.match_substring_regex(texts.view(pa.binary()), rf"\A(?:{pattern})\z"))
+    found = pc.match_substring_regex(texts.view(pa.binary()), rf"\A(?:{pattern})\z")
+    return found.to_numpy(zero_copy_only=False)
 
 
 def _only(records: Records, kept: np.ndarray) -> Records:
-    texts = records.texts.filter(booleans(kept))
+    texts = records.texts.filter(kept)
     return Records(texts, records.lines[kept], records.malformed)

@@ -127,7 +127,7 @@ class SentencePiece:
         return ids.expand(Ragged.from_lists(table))
 
     def decode(self, ids: list[list[int]]) -> list[str]:
-        return [self.processor.decode(row) for row in ids]
+        return self.processor.decode(ids, num_threads=1) if ids else []
 
     def markers(self, side: str, language: str, prefix: str) -> None:
         return None

@@ -18,6 +18,7 @@ from mtprep.ragged import Ragged
 from mtprep.sources.files import File
 from mtprep.sources.lines import read_lines
 from mtprep.tokenizers.tokenizer import FEW, Tokenizer
+from mtprep.words import Words
 from mtprep.workers import usable_cores
 
 READ_BYTES = 1 << 20
@@ -68,17 +69,19 @@ def decode_input(tokenizer: Tokenizer, output: BinaryIO, as_pieces: bool) -> Non
     ids = {name: id_ for id_, name in enumerate(names)}
     rule = "a token of this vocabulary" if as_pieces else f"an id from 0 to {len(ids) - 1}"
 
-    def parse(number: int, line: str) -> list[int]:
-        try:
-            return [ids[name] for name in line.split()]
-        except KeyError as error:
-            hint = "" if as_pieces else " For tokens, add --pieces."
-            raise Error(f"Line {number:,}: {error.args[0][:50]!r} is not {rule}.{hint}") from None
-
     def decode(lines: pa.Array, first: int) -> list[str]:
-        rows = [parse(number, line) for number, line in enumerate(lines.to_pylist(), first)]
+        words = Words.split(lines)
+        known = np.array([ids.get(name, -1) for name in words.distinct.to_pylist()], np.int32)
+        rows = words.rows.with_values(known[words.rows.values])
+        if (known < 0).any():
+            place = int(np.argmax(rows.values < 0))
+            line = first + int(np.searchsorted(rows.offsets, place, "right")) - 1
+            name = words.distinct[words.rows.values[place]].as_py()
+            hint = "" if as_pieces else " For tokens, add --pieces."
+            raise Error(f"Line {line:,}: {name[:50]!r} is not {rule}.{hint}")
         # A model can emit the byte of a line break, which would shift every later line.
-        return [text.replace("\n", " ").replace("\r", " ") for text in tokenizer.decode(rows)]
+        texts = tokenizer.decode_ragged(rows)
+        return [text.replace("\n", " ").replace("\r", " ") for text in texts]
 
     _answer(decode, output)
 

@@ -48,7 +48,11 @@ class Tokenizer:
             ids = ids.to_list()
         if len(ids) and np.ndim(ids[0]) == 0:
             return self.decode([ids])[0]
-        return self.backend.decode([self._library_ids(np.asarray(row, np.int64)) for row in ids])
+        rows = [
+            np.asarray(row, np.int64) for row in (ids.numpy() if hasattr(ids, "numpy") else ids)
+        ]
+        values = np.concatenate([np.zeros(0, np.int64), *rows])
+        return self.decode_ragged(Ragged.from_lengths(values, np.array([*map(len, rows)], int)))
 
     @cached_property
     def pieces(self) -> list[str]:
@@ -149,6 +153,23 @@ class Tokenizer:
             text = pa.array([sentence.lower() for sentence in text.to_pylist()], text.type)
         return self._encode(text)
 
+    def decode_ragged(self, ids: Ragged) -> list[str]:
+        values, starts = ids.values, ids.offsets[:-1]
+        if len(outside := values[(values < 0) | (values >= self.vocab_size)]):
+            raise Error(
+                f"{outside[0]} is no id: {self.language} has ids 0 to {self.vocab_size - 1}."
+            )
+        # The start may hold a prefix's ordinary tokens, so it goes only where it stands whole.
+        start = self.markers.start
+        heads = starts[ids.lengths >= len(start), None] + np.arange(len(start))
+        in_start = np.zeros(len(values), bool)
+        in_start[heads[(values[heads] == start).all(axis=1)]] = True
+        ends = np.concatenate([[0], np.cumsum((values == self.eos_id) & ~in_start)])
+        ended = ends[1:] > np.repeat(ends[starts], ids.lengths)
+        kept = ~(in_start | ended | np.isin(values, [0, self.bos_id, *self.tags.values()]))
+        text = Ragged.from_lengths(self.mapped(values[kept]), ids.with_values(kept).sums())
+        return self.backend.decode(text.tolist())
+
     def _encode(self, texts: pa.Array) -> Ragged:
         ids = self.backend.encode(texts)
         return ids.with_values(self.mapped(ids.values))
@@ -169,24 +190,6 @@ class Tokenizer:
     def _special(self, n: int) -> int:
         own = self.backend.specials[n]
         return len(self.backend.pieces) + self._lacking.index(n) if own is None else own
-
-    def _library_ids(self, row: np.ndarray) -> list[int]:
-        if len(outside := row[(row < 0) | (row >= self.vocab_size)]):
-            raise Error(
-                f"{outside[0]} is no id: {self.language} has ids 0 to {self.vocab_size - 1}."
-            )
-        start = self.markers.start
-        if tuple(row[: len(start)]) == start:
-            row = row[len(start) :]
-        ids = self.mapped(row).tolist()
-        if (end := self._special(2)) in ids:
-            ids = ids[: ids.index(end)]
-        return [id_ for id_ in ids if id_ not in self._silent]
-
-    @cached_property
-    def _silent(self) -> set[int]:
-        """The library's ids that stand for no text."""
-        return {self._special(0), self._special(1), *map(self._ours, self.tags.values())}
 
 
 def _rewritten(text: pa.Array, words: Words, spaces: str) -> np.ndarray:
