@@ -1,6 +1,7 @@
 """Time mtprep and its peers in one run, and print a Markdown table."""
 
 import argparse
+import compileall
 import importlib
 import pkgutil
 from pathlib import Path
@@ -11,24 +12,24 @@ from benchmarks.inputs import DATA, Inputs
 
 AREAS = [module.name for module in pkgutil.iter_modules(jobs.__path__)]
 HEADER = "| Job | Input | mtprep | Peer | Peer's | Ratio | Target | Notes |\n" + "|---" * 8 + "|"
-SHORT = 3.0  # a run of fewer seconds is repeated, and the fastest of three counts
+SHORT = 10.0  # a run of fewer seconds is repeated, and the median of three counts
 
 
-def best(command: Command, case: Case, work: Path) -> Measurement:
+def typical(command: Command, case: Case, work: Path) -> Measurement:
     runs = [measure(command, work, case.stdin)]
     if runs[0].seconds < SHORT:
         runs += [measure(command, work, case.stdin) for _ in range(2)]
-    return min(runs, key=lambda run: run.seconds)
+    return sorted(runs, key=lambda run: run.seconds)[len(runs) // 2]
 
 
 def row(case: Case, work: Path) -> str:
     def cost(run: Measurement) -> str:
         return f"{run.seconds:.3g} s, {run.megabytes:,.0f} MB"
 
-    ours = best(case.ours, case, work)
+    ours = typical(case.ours, case, work)
     cells = [case.job, case.data, cost(ours), "", "", "", "", ours.note]
     if case.peer:
-        peer = best(case.peer, case, work)
+        peer = typical(case.peer, case, work)
         ratio = peer.seconds / ours.seconds
         cells[3:6] = case.peer_name, cost(peer), f"{ratio:.3g}×"
         if case.target:
@@ -49,6 +50,7 @@ def main() -> None:
         parser.error(f"there is no area {', '.join(unknown)}")
     work = arguments.work.resolve()
     work.mkdir(parents=True, exist_ok=True)
+    compileall.compile_dir(ROOT / "mtprep", quiet=1)  # as pip does for the peers
     print(HEADER)
     for area in arguments.areas or AREAS:
         for case in importlib.import_module(f"benchmarks.jobs.{area}").cases(Inputs(work)):

@@ -47,13 +47,7 @@ class Words:
         odd = np.flatnonzero(~stable)
         # An odd word may be none (a doubled space) or several (a no-break space).
         redone = [normalize(word).split() for word in bare.take(odd).to_pylist()]
-        repairs = pa.array(redone, pa.list_(bare.type))
-        numbers = Ragged(len(bare) + np.arange(len(repairs.values)), repairs.offsets.to_numpy())
-        meanings = Ragged(np.arange(len(bare)), np.arange(len(bare) + 1)).replace(odd, numbers)
-        spelled = pa.concat_arrays([bare, repairs.values]).take(meanings.values)
-        encoded = spelled.dictionary_encode()
-        table = meanings.with_values(encoded.indices.to_numpy())
-        return cls(encoded.dictionary, raw.rows.expand(table))
+        return cls(bare, raw.rows).respelled(odd, pa.array(redone, pa.list_(bare.type)))
 
     @classmethod
     def from_arrow(cls, lists: pa.Array) -> "Words":
@@ -67,6 +61,16 @@ class Words:
 
     def take(self, rows: np.ndarray) -> "Words":
         return Words(self.distinct, self.rows.take(rows))
+
+    def respelled(self, numbers: np.ndarray, lists: pa.Array) -> "Words":
+        """The same sentences, with each of these distinct words replaced by a list of words."""
+        size = len(self.distinct)
+        replacements = Ragged(size + np.arange(len(lists.values)), lists.offsets.to_numpy())
+        table = Ragged(np.arange(size), np.arange(size + 1)).replace(numbers, replacements)
+        spelled = pa.concat_arrays([self.distinct, lists.values]).take(table.values)
+        encoded = spelled.dictionary_encode()
+        table = table.with_values(encoded.indices.to_numpy())
+        return Words(encoded.dictionary, self.rows.expand(table))
 
     def sentences(self) -> pa.Array:
         """The normalised text of each sentence."""

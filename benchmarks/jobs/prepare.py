@@ -73,9 +73,11 @@ def cases(inputs: Inputs) -> Iterator[Case]:
     yield Case(
         "`encode`", "1M lines", encode, "SentencePiece loop", call(encode_loop, folder), 2, text
     )
-    ids = inputs.made("real.ids", lambda path: encoded(folder, Path(f"{real}.de"), path))
+    ids = inputs.made("million.ids", lambda path: encoded(folder, text, path))
     decode = mtprep("decode", folder, "--lang", "de")
-    yield Case("`decode`", "real", decode, "SentencePiece loop", call(decode_loop, folder), 1, ids)
+    yield Case(
+        "`decode`", "1M lines", decode, "SentencePiece loop", call(decode_loop, folder), 1, ids
+    )
 
 
 def ours(source: object, *options: object) -> Command:

@@ -1,5 +1,7 @@
 """The command line: it parses, calls the public API and prints."""
 
+import atexit
+import gc
 import io
 import os
 import sys
@@ -49,6 +51,10 @@ def main(arguments: Sequence[str] | None = None) -> None:
         if isinstance(stream, io.TextIOWrapper):  # corpora are UTF-8, whatever the locale
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
     os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "2")
+    # Imports and token lists make many objects and few cycles. By default the collector passes
+    # over them again and again, and once more at exit: up to a second with spaCy loaded.
+    gc.set_threshold(200_000)
+    atexit.register(gc.freeze)
     given = list(sys.argv[1:] if arguments is None else arguments)
     try:
         try:

@@ -8,10 +8,8 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from mtprep.errors import Error
-from mtprep.ragged import Ragged
 from mtprep.tokenizers.patterns import needs_non_letter
 from mtprep.words import Words
 
@@ -64,19 +62,22 @@ class Spacy:
         """The tokens of each text."""
         words = Words.split(texts)
         strings = words.distinct.to_pylist()
+        special = _letter_rules(self.rules) if self.rules else None
+        if special is not None:  # every other word of plain letters is a token as it stands
+            cut = [n for n, word in enumerate(strings) if word in special or not word.isalpha()]
+        else:
+            cut = list(range(len(strings)))
+        strings = [strings[n] for n in cut]
         if self.rules:
             chunks = (strings[n : n + WORDS_A_DOC] for n in range(0, len(strings), WORDS_A_DOC))
             tokens = [token for chunk in chunks for token in self._tokens(chunk)]
         else:
             tokens = list("".join(strings))
         # The tokens spell the words, so their lengths tell where each word ends.
-        spelled = pa.array(tokens, pa.large_string())
-        token_ends = np.cumsum(pc.utf8_length(spelled).to_numpy())
-        word_ends = np.cumsum(pc.utf8_length(words.distinct).to_numpy())
-        offsets = np.concatenate([[0], np.searchsorted(token_ends, word_ends, "right")])
-        encoded = spelled.dictionary_encode()
-        table = Ragged(encoded.indices.to_numpy(), offsets)
-        return Words(encoded.dictionary, words.rows.expand(table))
+        token_ends, word_ends = (np.cumsum([0, *map(len, each)]) for each in (tokens, strings))
+        offsets = np.searchsorted(token_ends, word_ends)
+        lists = pa.LargeListArray.from_arrays(offsets, pa.array(tokens, words.distinct.type))
+        return words.respelled(np.array(cut, int), lists)
 
     def _tokens(self, words: list[str]) -> list[str]:
         if max(map(len, words)) > LONGEST:
@@ -111,6 +112,16 @@ def _tokenizer(rules: bytes) -> Any:
         if search and needs_non_letter(search.__self__):
             setattr(tokenizer, name, partial(_unless_letters, search, nothing))
     return tokenizer
+
+
+@lru_cache(4)
+def _letter_rules(rules: bytes) -> frozenset[str] | None:
+    """The special cases, if they are all that can split a word of letters."""
+    with _IN_USE:
+        tokenizer = _tokenizer(rules)
+    searches = (getattr(tokenizer, name) for name in NO_MATCH)
+    skipped = all(search is None or isinstance(search, partial) for search in searches)
+    return frozenset(tokenizer.rules) if skipped else None
 
 
 def _unless_letters(search: Callable[[str], Any], nothing: Any, text: str) -> Any:

@@ -22,7 +22,7 @@ from mtprep.words import Words
 from mtprep.workers import usable_cores
 
 READ_BYTES = 1 << 20
-BLOCK_BYTES = 16 << 20
+BLOCK_BYTES = 8 << 20
 
 
 class _StandardInput(File):
