@@ -4,10 +4,11 @@ import argparse
 import compileall
 import importlib
 import pkgutil
+from functools import cache
 from pathlib import Path
 
 from benchmarks import jobs
-from benchmarks.harness import ROOT, Case, Command, Measurement, measure
+from benchmarks.harness import ROOT, Case, Measurement, measure
 from benchmarks.inputs import DATA, Inputs
 
 AREAS = [module.name for module in pkgutil.iter_modules(jobs.__path__)]
@@ -15,10 +16,11 @@ HEADER = "| Job | Input | mtprep | Peer | Peer's | Ratio | Target | Notes |\n" +
 SHORT = 10.0  # a run of fewer seconds is repeated, and the median of three counts
 
 
-def typical(command: Command, case: Case, work: Path) -> Measurement:
-    runs = [measure(command, work, case.stdin)]
+@cache  # a command that several rows compare with is timed once
+def typical(command: tuple[str, ...], work: Path, stdin: Path | None) -> Measurement:
+    runs = [measure([*command], work, stdin)]
     if runs[0].seconds < SHORT:
-        runs += [measure(command, work, case.stdin) for _ in range(2)]
+        runs += [measure([*command], work, stdin) for _ in range(2)]
     return sorted(runs, key=lambda run: run.seconds)[len(runs) // 2]
 
 
@@ -26,10 +28,10 @@ def row(case: Case, work: Path) -> str:
     def cost(run: Measurement) -> str:
         return f"{run.seconds:.3g} s, {run.megabytes:,.0f} MB"
 
-    ours = typical(case.ours, case, work)
+    ours = typical(tuple(case.ours), work, case.stdin)
     cells = [case.job, case.data, cost(ours), "", "", "", "", ours.note]
     if case.peer:
-        peer = typical(case.peer, case, work)
+        peer = typical(tuple(case.peer), work, case.stdin)
         ratio = peer.seconds / ours.seconds
         cells[3:6] = case.peer_name, cost(peer), f"{ratio:.3g}×"
         if case.target:

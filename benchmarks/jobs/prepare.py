@@ -21,7 +21,8 @@ def cases(inputs: Inputs) -> Iterator[Case]:
     real, million = inputs.real(), inputs.grown()
     yield Case("`import mtprep`", "", [sys.executable, "-c", "import mtprep"])
     yield Case("`mtprep --help`", "", mtprep("--help"))
-    yield Case("`prepare`", "sample", ours("sample"), "peer_prepare", peer(SAMPLE / "train", 2000))
+    small = peer(SAMPLE / "train", 2000)
+    yield Case("`prepare`", "sample", ours("sample"), "peer_prepare", small, 1)
     for name, prefix, target in (("real", real, 2), ("1M", million, 6)):
         yield subwords("`prepare`", name, prefix, target)
     yield Case(
@@ -32,11 +33,11 @@ def cases(inputs: Inputs) -> Iterator[Case]:
         peer(real),
         2,
     )
-    script = [sys.executable, "scripts/build_vocab.py", str(real), *DE_EN, "-o", SCRATCH]
-    trainer = call(train_sentencepiece, real, SCRATCH, "bpe")
-    yield Case(
-        "`build_vocab.py`", "real", [*script, "--vocab-size", "32000"], "SentencePiece", trainer, 2
-    )
+    for name, prefix in (("real", real), ("1M", million)):
+        script = [sys.executable, "scripts/build_vocab.py", str(prefix), *DE_EN, "-o", SCRATCH]
+        trainer = call(train_sentencepiece, prefix, SCRATCH)
+        command = [*script, "--vocab-size", "32000"]
+        yield Case("`build_vocab.py`", name, command, "SentencePiece's trainer", trainer, 1)
 
     for name, prefix, target in (("real", real, 2), ("1M", million, 4)):
         command = ours(prefix, "--tokenizer", "spacy")
@@ -125,13 +126,13 @@ def from_python(prefix: str, out: str) -> None:
     mtprep.prepare(prefix, src="de", tgt="en", out=out, vocab_size=32_000)
 
 
-def train_sentencepiece(prefix: str, out: str, kind: str) -> None:
+def train_sentencepiece(prefix: str, out: str) -> None:
     import sentencepiece
 
     sentencepiece.SentencePieceTrainer.train(
         input=[f"{prefix}.de", f"{prefix}.en"],
         model_prefix=f"{out}/peer",
-        model_type=kind,
+        model_type="bpe",
         vocab_size=32_000,
         byte_fallback=True,
         num_threads=multiprocessing.cpu_count(),

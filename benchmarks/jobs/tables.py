@@ -25,9 +25,6 @@ def cases(inputs: Inputs) -> Iterator[Case]:
         peer = call(example_loop, table, f"{SCRATCH}/out.tfrecord")
         data = f"{VECTORS:,} x 768 floats"
         yield Case(f"convert, {style} cells", data, ours, "pandas, tf.train.Example", peer, 2)
-    prepared = inputs.prepared(inputs.grown())
-    for to in ("text", "pieces", "tfrecord", "parquet"):
-        yield Case(f"export to {to}", "1M", mtprep("export", prepared, "--to", to, "-o", SCRATCH))
 
 
 def encode_table(path: str, scratch: str) -> str:
