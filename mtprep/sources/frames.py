@@ -53,6 +53,10 @@ def _is(source: Any, library: str, kind: str) -> bool:
 
 
 def _of_columns(source: Any, name: str) -> pa.Table:
+    if isinstance(source, Mapping) and all(isinstance(v, Mapping) for v in source.values()):
+        # pandas' to_dict(): each column maps the rows' labels to its cells.
+        keys = dict.fromkeys(key for cells in source.values() for key in cells)
+        source = {label: [cells.get(key) for key in keys] for label, cells in source.items()}
     names, columns = [], []
     for label, values in source.items():
         if isinstance(values, str | bytes) or not isinstance(values, Iterable):

@@ -6,7 +6,7 @@ from pathlib import PurePath
 from mtprep.errors import Error
 from mtprep.options import Options
 from mtprep.sources import tables
-from mtprep.sources.languages import ROLES, Match, says_direction, side_of
+from mtprep.sources.languages import ROLES, Match, is_language, says_direction, side_of
 from mtprep.sources.table import Selection, Table
 
 # Words that stand beside the language or the role in a header: text_de, sourceString.
@@ -59,11 +59,15 @@ def _by_role(table: Table, selection: Selection) -> bool:
 
 
 def _contradicted(table: Table, selection: Selection, options: Options) -> bool:
-    """Whether the columns say source and target, in a file named for the other direction."""
+    """Whether the columns say source and target, in a file or folder of the other direction."""
     if not _by_role(table, selection) or language_columns(table, selection):
         return False
-    name = PurePath(table.origin).name
-    return says_direction(name, (options.tgt, options.src))
+    for name in reversed(PurePath(table.origin).parts):  # the nearest that names one counts
+        if says_direction(name, (options.tgt, options.src)):
+            return True
+        if says_direction(name, options.languages):
+            break
+    return False
 
 
 def _columns_in(row: list[str], options: Options) -> list[int] | None:
@@ -83,6 +87,11 @@ def _columns_in(row: list[str], options: Options) -> list[int] | None:
         roles.append([n for n, label in enumerate(labels) if _ROLES.get(label.lower()) == side])
     either = [by_language or by_role for by_language, by_role in zip(languages, roles, strict=True)]
     src, tgt = languages if all(languages) else roles if all(roles) else either
+    if not all(languages) and not all(roles) and src and tgt:
+        # Beside en and fr, a column called source is where the text came from, and not de.
+        rest = (label for n, label in enumerate(labels) if n not in src + tgt)
+        if any(label.lower() not in _COUNTERS and is_language(label) for label in rest):
+            return None
     return [*src, *tgt] if len(src) == len(tgt) == 1 else None
 
 

@@ -2,6 +2,7 @@
 
 import codecs
 from collections.abc import Iterator
+from itertools import chain
 
 import numpy as np
 import pyarrow as pa
@@ -19,7 +20,10 @@ def read_lines(file: File, encoding: str | None) -> Iterator[pa.StringArray]:
         codes = np.frombuffer(text, np.uint8)
         # Offsets for line, line end, line, line end...; every second string is then taken.
         offsets = np.zeros(2 * len(ends) + 1, np.int32)
-        offsets[1::2] = ends - (codes[np.maximum(ends - 1, 0)] == _CR)
+        stops = ends
+        for _ in range(2):  # Python's csv module on Windows often ends lines with CR CR LF
+            stops = stops - ((stops > 0) & (codes[stops - 1] == _CR))
+        offsets[1::2] = stops
         offsets[2::2] = ends + 1
         both = pa.StringArray.from_buffers(2 * len(ends), pa.py_buffer(offsets), pa.py_buffer(text))
         lines = both.take(np.arange(0, len(both), 2))
@@ -52,8 +56,10 @@ def whole_lines(file: File, encoding: str | None) -> Iterator[tuple[bytes, np.nd
 def utf8_chunks(file: File, encoding: str | None) -> Iterator[bytes]:
     """The text with no byte order mark. If it is said to be UTF-8, that is not checked here."""
     chunks = file.chunks()
-    if encoding and codecs.lookup(encoding).name != "utf-8":
-        chunks = map(str.encode, _decoded(chunks, file, encoding))
+    if encoding and codecs.lookup(encoding).name not in ("utf-8", "utf-8-sig"):
+        start = next(chunks, b"")
+        _refuse_utf8(start, file, encoding)
+        chunks = map(str.encode, _decoded(chain([start], chunks), file, encoding))
     head = next(chunks, b"").removeprefix(codecs.BOM_UTF8)
     if b"\0" in head[:4]:  # UTF-16 of plain letters would pass for UTF-8
         raise _undecodable(file, 1, encoding or "UTF-8", example="utf-16")
@@ -84,6 +90,21 @@ def too_long(file: File, line: int) -> Error:
     )
 
 
+def _refuse_utf8(start: bytes, file: File, encoding: str) -> None:
+    """A code page takes almost any bytes, so it would garble a UTF-8 file without a word."""
+    try:
+        text = codecs.getincrementaldecoder("utf-8")().decode(start)
+    except UnicodeDecodeError:
+        return
+    if not text.isascii() and "\0" not in text:
+        advice = (
+            "Put charset=UTF-8 in its header."
+            if file.suffix == ".po"
+            else "--encoding holds for all files: save the others as UTF-8 too, and leave it out."
+        )
+        raise Error(f"{file.shown} is UTF-8 text, which {encoding} would garble. {advice}")
+
+
 def _decoded(chunks: Iterator[bytes], file: File, encoding: str) -> Iterator[str]:
     if not codecs.lookup(encoding)._is_text_encoding:
         raise Error(f"--encoding must be a text encoding, such as cp1252, not {encoding!r}.")
@@ -102,7 +123,12 @@ def _decoded(chunks: Iterator[bytes], file: File, encoding: str) -> Iterator[str
 
 
 def _undecodable(file: File, line: int, encoding: str, example: str = "cp1252") -> Error:
+    how = (
+        f"in its header, such as charset={example}"
+        if file.suffix == ".po"
+        else f"with --encoding, such as --encoding {example}"
+    )
     return Error(
         f"{file.shown}, line {line:,}: this is not {encoding} text. Give the file's encoding "
-        f"with --encoding, such as --encoding {example}, or save it as UTF-8."
+        f"{how}, or save it as UTF-8."
     )

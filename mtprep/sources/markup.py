@@ -7,17 +7,17 @@ from lxml import etree
 
 from mtprep.errors import Error
 from mtprep.sources.files import File
-from mtprep.sources.lines import MAX_LINE, utf8_chunks
+from mtprep.sources.lines import MAX_LINE
 
 XML_LANG = "{http://www.w3.org/XML/1998/namespace}lang"
 _FEED = 1 << 16  # little enough for its elements to stay in the processor's cache
+_LINE_BREAKS = {("type", "lb"), ("ctype", "lb"), ("subType", "xlf:lb")}  # TMX, XLIFF 1.2 and 2.0
+_DELETED = "x-sdl-deleted"  # a tracked change in Trados
 
 Element = Any  # lxml has no types
 
 
-def elements(
-    file: File, encoding: str | None, root: str, tags: Collection[str]
-) -> Iterator[Element]:
+def elements(file: File, root: str, tags: Collection[str]) -> Iterator[Element]:
     """Each element with one of these names in any namespace, once it is complete.
 
     It is valid until the next is asked for. Its ancestors have their attributes.
@@ -25,7 +25,6 @@ def elements(
     parser = etree.XMLPullParser(
         events=["end"],
         tag=[f"{{*}}{tag}" for tag in tags],
-        encoding="utf-8" if encoding else None,
         resolve_entities=False,
         no_network=True,
         remove_comments=True,
@@ -33,7 +32,7 @@ def elements(
     )
     waiting = 0  # bytes since the last such element
     try:
-        for chunk in utf8_chunks(file, encoding) if encoding else file.chunks():
+        for chunk in file.chunks():
             for start in range(0, len(chunk), _FEED):
                 parser.feed(chunk[start : start + _FEED])
                 element, waiting = None, waiting + _FEED
@@ -76,7 +75,9 @@ def text(element: Element, file: File, codes: Collection[str] = ()) -> str:
             )
         if name(child) == "cp":  # XLIFF's way to write a character that XML forbids
             pieces.append(_character(child.get("hex", "")))
-        elif name(child) not in codes:
+        elif not _LINE_BREAKS.isdisjoint(child.items()):  # or two words would run together
+            pieces.append("\n")
+        elif name(child) not in codes and child.get("mtype") != _DELETED:
             pieces.append(text(child, file, codes))
         pieces.append(child.tail or "")
     return "".join(pieces)
@@ -97,7 +98,10 @@ def _forget_before(element: Element) -> None:
 
 def _not_xml(file: File, error: etree.XMLSyntaxError) -> Error:
     if error.code in (etree.ErrorTypes.ERR_INVALID_ENCODING, etree.ErrorTypes.ERR_INVALID_CHAR):
-        advice = "If it is in another encoding than it declares, give that with --encoding."
+        advice = (
+            "If it is in another encoding than it declares, correct its first line, such as "
+            '<?xml version="1.0" encoding="windows-1252"?>.'
+        )
     elif "depth" in error.msg or "amplification" in error.msg or "XML_PARSE_HUGE" in error.msg:
         advice = "The limits are 256 levels of nesting, 10 MB of text in one piece, no entities."
     else:

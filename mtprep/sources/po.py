@@ -22,7 +22,7 @@ _UNCLOSED = re.compile(rb'(?m)^(msg|")(?!.*"[ \t\r]*$)')
 
 
 def read(file: File, options: Options) -> Iterator[pa.RecordBatch]:
-    catalogue = _parsed(file, options.encoding or _charset(file))
+    catalogue = _parsed(file, _charset(file) or options.encoding)
     header = catalogue.metadata
     entries = [entry for entry in catalogue if entry.translated()]
     if not entries:

@@ -21,7 +21,7 @@ def _pairs(file: File, options: Options) -> Iterator[tuple[str, str, int]]:
     # Each label's side and rank. The closest code wins, then the one that the file had first.
     ranks: dict[str | None, tuple[int, float]] = {None: (0, 0)}
     xml_lang = markup.XML_LANG
-    for unit in markup.elements(file, options.encoding, "tmx", ["tu"]):
+    for unit in markup.elements(file, "tmx", ["tu"]):
         texts, best = ["", ""], [0.0, 0.0]
         for variant in unit:
             label = variant.get(xml_lang) or variant.get("lang")

@@ -32,7 +32,7 @@ def read(file: File, options: Options) -> Iterator[pa.RecordBatch]:
 
 def _pairs(file: File, options: Options) -> Iterator[tuple[str, str, int]]:
     labels, found = set(), False
-    for document in markup.elements(file, options.encoding, "dataset", ["doc"]):
+    for document in markup.elements(file, "dataset", ["doc"]):
         sides: dict[int, markup.Element] = {}
         for version in (*document.findall("{*}src"), *document.findall("{*}ref")):
             labels.add(label := version.get("lang", ""))

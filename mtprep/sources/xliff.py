@@ -22,7 +22,7 @@ def read(file: File, options: Options) -> Iterator[pa.RecordBatch]:
 
 def _pairs(file: File, options: Options) -> Iterator[tuple[str, str, int]]:
     others, found = set(), False
-    for unit in markup.elements(file, options.encoding, "xliff", ["trans-unit", "unit"]):
+    for unit in markup.elements(file, "xliff", ["trans-unit", "unit"]):
         for segment in unit.findall("{*}segment") if markup.name(unit) == "unit" else [unit]:
             source, target = segment.find("{*}source"), segment.find("{*}target")
             if source is None:

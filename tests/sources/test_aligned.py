@@ -140,3 +140,12 @@ def test_plain_files_import_no_heavy_library():
     )
     done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True)
     assert (done.stdout, done.stderr) == ("set()\n", "")
+
+
+def test_a_utf8_file_is_not_garbled_by_the_encoding_of_another(write, read, refusal):
+    write("c.de", "Grüße\n".encode("cp1252")), write("c.en", "Café\n")
+    assert "c.en is UTF-8 text" in refusal("c", encoding="cp1252")
+    write("c.en", "Hi\n")
+    assert read("c", encoding="cp1252") == [("Grüße", "Hi")]
+    write("c.de", "Grüße\n".encode("utf-8-sig"))
+    assert read("c", encoding="utf-8-sig") == [("Grüße", "Hi")]

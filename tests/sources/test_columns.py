@@ -97,3 +97,14 @@ def test_source_and_target_are_not_trusted_against_the_files_name(write, read, r
     write("t.en-de.csv", "source,target\n" + BODY)
     assert "--columns" in refusal("t.en-de.csv")
     assert read("t.en-de.csv", src="en", tgt="de")[0] == ("Hello", "Hallo")
+
+
+def test_roles_in_a_folder_of_the_other_direction_are_not_swapped(write, read, refusal):
+    assert "--columns" in refusal(write("en-de/train.csv", "source,target\nHi,Hallo\n"))
+    assert "--columns" in refusal("en-de")
+    assert read(write("en-de/back.de-en.csv", "source,target\nHallo,Hi\n")) == [("Hallo", "Hi")]
+
+
+def test_a_source_column_beside_two_languages_is_no_third_language(write, read, refusal):
+    assert "--columns" in refusal(write("a.csv", "source,en,fr\nwikipedia,Hi,Salut\n"))
+    assert read(write("b.csv", "id,source,en\n1,Hallo,Hi\n")) == [("Hallo", "Hi")]

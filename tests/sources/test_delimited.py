@@ -143,3 +143,9 @@ def test_a_quote_that_stays_open_for_too_long_is_a_stray_one(write, rows):
 
 def test_too_many_columns_are_refused(write, refusal):
     assert "limit of 16,384 cells" in refusal(write("t.csv", "de,en" + ",x" * 16_383))
+
+
+@pytest.mark.parametrize(("name", "mark"), [("w.csv", ","), ("w.tsv", "\t")])
+def test_the_csv_modules_doubled_returns_on_windows_are_line_ends(write, read, name, mark):
+    text = f'de{mark}en\r\r\n"Ein ""Ja"""{mark}"A ""yes"""\r\r\n\r\r\nnull{mark}zero\r\r\n'
+    assert read(write(name, text)) == [('Ein "Ja"', 'A "yes"'), ("null", "zero")]

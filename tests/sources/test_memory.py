@@ -87,3 +87,8 @@ def test_a_generators_own_exception_reaches_its_author(read):
 
     with pytest.raises(FileNotFoundError, match=r"mine\.txt"):
         read(pairs())
+
+
+def test_columns_keyed_by_row_give_their_cells_and_not_their_keys(read):
+    columns = {"de": {0: "eins", 1: "zwei"}, "en": {1: "two", 0: "one"}}
+    assert read(columns) == [("eins", "one"), ("zwei", "two")]

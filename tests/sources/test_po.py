@@ -57,3 +57,11 @@ def test_a_last_comment_or_a_line_separator_loses_nothing(write, read):
 @pytest.mark.parametrize("end", ["nonsense", 'msgstr "cut of'])
 def test_a_broken_file_is_refused_with_its_line(write, refusal, end):
     assert "de.po, line 2: not valid PO" in refusal(write("de.po", f'msgid "a"\n{end}'))
+
+
+@pytest.mark.parametrize("charset", ["UTF-8", "ISO-8859-1"])
+def test_a_declared_charset_outranks_the_option(write, read, refusal, charset):
+    text = header(f"Content-Type: text/plain; charset={charset}") + ENTRIES
+    assert read(write("de.po", text.encode(charset)), encoding="cp1251") == PAIRS
+    wrong = text.encode("latin-1" if charset == "UTF-8" else "utf-8")
+    assert "in its header" in refusal(write("de.po", wrong))

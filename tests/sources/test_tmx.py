@@ -17,14 +17,13 @@ def unit(attribute="xml:lang", **texts):
 def test_the_declared_encoding_is_used(write, read, encoding, name):
     prologue = f'<?xml version="1.0" encoding="{encoding.removesuffix("-sig")}"?>'
     write(name, tmx(unit(de="Grüße", en="Hi"), prologue=prologue).encode(encoding))
-    assert read(name) == [("Grüße", "Hi")]
+    assert read(name) == read(name, encoding="cp1251") == [("Grüße", "Hi")]
 
 
-def test_a_wrong_declaration_is_overruled_by_the_option(write, read, refusal):
+def test_a_wrong_declaration_is_refused_with_its_remedy(write, refusal):
     prologue = '<?xml version="1.0" encoding="UTF-8"?>'
     write("m.tmx", tmx(unit(de="Grüße", en="Hi"), prologue=prologue).encode("cp1252"))
-    assert "--encoding" in refusal("m.tmx")
-    assert read("m.tmx", encoding="cp1252") == [("Grüße", "Hi")]
+    assert "correct its first line" in refusal("m.tmx")
 
 
 def test_languages_are_found_in_any_order_and_a_missing_side_is_empty(write, rows):

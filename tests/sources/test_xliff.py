@@ -40,3 +40,11 @@ def test_version_2_gives_each_segment(write, read):
 
 def test_other_languages_are_listed(write, refusal):
     assert "Its languages are de-en" in refusal(write("a.xlf", NEW), src="fr")
+
+
+def test_line_break_codes_divide_words_and_tracked_deletions_go(write, read):
+    text = """<xliff version="1.2"><file source-language="de" target-language="en"><body>
+    <trans-unit id="1"><source>Guten<x id="1" ctype="lb"/>Tag</source><target
+    ><mrk mtype="x-sdl-deleted">Bad</mrk><mrk mtype="x-sdl-added">Good</mrk> day</target>
+    </trans-unit></body></file></xliff>"""
+    assert read(write("a.sdlxliff", text)) == [("Guten\nTag", "Good day")]
