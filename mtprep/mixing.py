@@ -1,7 +1,7 @@
 """Several prepared corpora with one vocabulary, batched as one."""
 
 import math
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence, Sized
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import pairwise
@@ -34,7 +34,9 @@ def mix(
     With bare corpora it is in proportion to `pairs ** (1 / temperature)`, by default its size.
     `tags` names a reserved tag, or None, for each corpus, to go before each of its sources.
     """
-    entries: list[Any] = [tuple(e) if isinstance(e, tuple | list) else (e,) for e in corpora]
+    given: Any = corpora.items() if isinstance(corpora, Mapping) else corpora
+    listed = given if isinstance(given, Iterable) else ()
+    entries: list[Any] = [tuple(e) if isinstance(e, tuple | list) else (e,) for e in listed]
     if {len(e) for e in entries} not in ({1}, {2}) or not all(
         isinstance(e[0], Corpus) for e in entries
     ):
@@ -56,7 +58,7 @@ def mix(
         raise Error("Give mix weights or a temperature, not both.")
     quotas = np.maximum(np.rint(weights / weights.sum() * sizes.sum()), 1).astype(int)
     tags = [None] * len(members) if tags is None else tags
-    if isinstance(tags, str) or len(tags) != len(members):
+    if isinstance(tags, str | Mapping) or not isinstance(tags, Sized) or len(tags) != len(members):
         raise Error(f"tags must list a tag or None for each of {len(members)} corpora: {tags!r}.")
     return Mix(tuple(members), tuple(quotas.tolist()), tuple(map(_tag_id, members, tags)))
 

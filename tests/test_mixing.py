@@ -33,6 +33,28 @@ def test_temperature_flattens_the_shares(corpora):
     assert mtprep.mix(corpora, temperature=2).quotas == (750, 250)
 
 
+def test_a_dict_of_weights_is_not_taken_for_bare_corpora(corpora):
+    assert mtprep.mix(dict(zip(corpora, (1, 3), strict=True))).quotas == (250, 750)
+
+
+def test_one_vocabulary_serves_several_language_pairs(tmp_path, sample_pairs, prepare):
+    german = sample_pairs[:300]
+    french = [(f"ça été {de}", en) for de, en in sample_pairs[300:600]]
+    files = []
+    for language, pairs in (("de", german), ("fr", french)):
+        paths = [tmp_path / f"{language}.{side}" for side in (language, "en")]
+        for path, lines in zip(paths, zip(*pairs, strict=True), strict=True):
+            path.write_text("\n".join(lines), "utf-8")
+        files.append(mtprep.FilePair(*paths))
+    vocab = tmp_path / "all"
+    mtprep.build_vocab(files, src="xx", tgt="en", out=vocab, tags=["<bt>"], quiet=True)
+    parts = [prepare(tmp_path / code, src=code, vocab=vocab) for code in ("de", "fr")]
+    tokenizer = parts[0].src_tokenizer
+    assert {"▁été", "▁und"} <= set(tokenizer.pieces)
+    drawn = sources(mtprep.mix(parts).numpy_batches()).elements()
+    assert sorted(tokenizer.decode(list(map(list, drawn)))) == sorted(s for s, _ in german + french)
+
+
 def test_valid_is_that_of_the_corpora_that_have_one(corpora):
     mixed = mtprep.mix(corpora, temperature=5)
     assert sources(mixed.numpy_batches("valid")) == sources(corpora[0].numpy_batches("valid"))
@@ -45,3 +67,7 @@ def test_mistakes_are_errors(corpora, sample):
         mtprep.mix(corpora, tags=["<2de>", None])
     with pytest.raises(mtprep.Error, match="above 0, not -1"):
         mtprep.mix([(sample, -1)])
+    with pytest.raises(mtprep.Error, match="a list of loaded corpora"):
+        mtprep.mix(sample)
+    with pytest.raises(mtprep.Error, match="a tag or None for each"):
+        mtprep.mix(corpora, tags=5)
