@@ -1,7 +1,9 @@
 """Examples from arrays that are numbers already."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import replace
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -13,6 +15,8 @@ from mtprep.ragged import Ragged
 from mtprep.tables.examples import LABELS, Column, Examples, sequence_labels
 from mtprep.tables.labels import encode_labels
 from mtprep.tables.runs import Cells, plain
+
+_MASK_OR_TYPES = re.compile(r"(^|_)(masks?|type_ids|segment_ids)$")
 
 
 def from_arrays(
@@ -40,13 +44,15 @@ def from_arrays(
     if not named:
         raise Error("There are no features.")
     # One number is for the ids: a mask that was padded with 1 would hide nothing.
-    masks = dict.fromkeys(("attention_mask", "token_type_ids"), 0)
+    masks = {name: 0 for name in named if _MASK_OR_TYPES.search(str(name))}
     pads = pad if isinstance(pad, Mapping) else dict.fromkeys(named, pad) | masks
     if isinstance(pad, Mapping) and (unknown := set(pad) - set(named)):
         raise Error(f"pad names {min(unknown)}, but the features are {', '.join(named)}.")
     columns = {
         name: Column(_numbers(_cells(name, named[name])), pads.get(name, 0)) for name in named
     }
+    for name, column in columns.items():
+        _check(name, column, columns.get("input_ids"))
     names = None
     if labels is not None:
         rows, names = _labels(_cells(LABELS, labels), label_names)
@@ -64,6 +70,23 @@ def from_arrays(
             else:
                 has_targets = name == LABELS
     return Examples(columns, names, has_targets=has_targets)
+
+
+def _check(name: str, column: Column, ids: Column | None) -> None:
+    """Refuse a feature that would be padded to something that the user did not mean."""
+    rows, pad = column.rows, column.pad
+    if not isinstance(rows, Ragged):
+        return
+    whole = column.dtype is np.int64
+    if not isinstance(pad, Real) or (whole and not float(pad).is_integer()):
+        raise Error(f"pad must be a {'whole ' * whole}number for {name}, not {pad!r}.")
+    described = ids.rows if ids and name in ("attention_mask", "token_type_ids") else None
+    if isinstance(described, Ragged) and len(described) == len(rows):
+        for row in np.flatnonzero(rows.lengths != described.lengths)[:1]:
+            raise Error(
+                f"At index {row:,}, {name} has {rows.lengths[row]:,} items but input_ids has "
+                f"{described.lengths[row]:,}. Give one for each id."
+            )
 
 
 def _cells(name: str, given: Any) -> Cells:
@@ -119,6 +142,8 @@ def _numbers(cells: Cells) -> Ragged | np.ndarray:
         [values.dtype.kind not in "biuf"],
         "{} is no number. A row is a number or a flat list of them. For text, use encode_table.",
     )
+    if values.dtype == np.uint64:
+        items.refuse(values > np.iinfo(np.int64).max, "{} does not fit into int64.")
     return values if lengths is None else Ragged.from_lengths(values, lengths)
 
 

@@ -53,6 +53,8 @@ def write_tfrecords(
     if any(isinstance(one, str | Path) and out.exists() and out.samefile(one) for one in tables):
         raise Error(f"{out} is the table itself. Give the records a file of their own.")
     columns = [columns] if isinstance(columns, str) else columns
+    if columns is not None and not len(columns):
+        raise Error("columns is empty. Name the columns to write, or leave it out for all.")
     kinds = dict(given)
     with silenced(quiet):
         with outputs(out.parent, out.name, overwrite) as staged:

@@ -1,6 +1,6 @@
 """`encode_table`: columns of text to the inputs of a pretrained model."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
@@ -45,14 +45,15 @@ def encode_table(
     The table is a DataFrame, a file, or a list of them. Rows over `max_len` (by default the
     model's own limit) are cut and keep their markers. docs/tables.md has every option.
     """
-    inputs = [text] if isinstance(text, str) else list(text)
+    inputs = list(text) if isinstance(text, Iterable) and not isinstance(text, str) else [text]
     if len(inputs) not in (1, 2):
         raise Error(f"text must name one column, or two for a text pair, not {text!r}.")
     if target is not None and label is not None:
         raise Error("Give target (a text to generate) or label (a class or a score), not both.")
-    wanted = list(dict.fromkeys(name for name in (*inputs, target, label) if name is not None))
+    wanted = [*inputs, *(name for name in (target, label) if name is not None)]
     if not all(isinstance(name, str) for name in wanted):
-        raise Error(f"Columns are given by name, but these are {wanted!r}.")
+        raise Error(f"Columns are given by name, one for a label or target, not as {wanted!r}.")
+    wanted = list(dict.fromkeys(wanted))
     runs = list(read_runs(tables_of(table), wanted, encoding=encoding, quotes=quotes, sheet=sheet))
     labelled = encode_labels([run[label] for run in runs], label_names) if label else None
     texts = {

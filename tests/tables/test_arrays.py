@@ -128,3 +128,27 @@ def test_a_keras_model_learns_from_them():
 def test_mistakes_are_named(mistake, message):
     with pytest.raises(mtprep.Error, match=message):
         mistake()
+
+
+@pytest.mark.parametrize("name", ["mask", "input_mask", "decoder_attention_mask", "segment_ids"])
+def test_one_pad_for_all_leaves_every_mask_alone(name):
+    found = mtprep.from_arrays({"ids": [[5, 6], [7]], name: [[1, 1], [1]]}, pad=1).to_dict()
+    assert (found["ids"].tolist(), found[name].tolist()) == ([[5, 6], [7, 1]], [[1, 1], [1, 0]])
+
+
+@pytest.mark.parametrize("pad", [0.5, float("nan"), None, "x"])
+def test_a_pad_that_the_ids_cannot_hold_is_an_error(pad):
+    with pytest.raises(mtprep.Error, match="pad must be a whole number for input_ids"):
+        mtprep.from_arrays([[5, 6], [7]], pad=pad)
+
+
+def test_a_mask_that_does_not_line_up_with_the_ids_is_an_error():
+    with pytest.raises(
+        mtprep.Error, match="index 1, attention_mask has 2 items but input_ids has 1"
+    ):
+        mtprep.from_arrays({"input_ids": [[5, 6], [7]], "attention_mask": [[1, 1], [1, 1]]})
+
+
+def test_a_number_beyond_int64_does_not_wrap_around():
+    with pytest.raises(mtprep.Error, match=r"index 1.*does not fit into int64"):
+        mtprep.from_arrays({"hash": np.array([1, 2**63], np.uint64)})

@@ -177,3 +177,8 @@ def test_damage_is_noticed_before_reading(convert, tmp_path):
     (tmp_path / "t.tfrecord.schema.json").unlink()
     with pytest.raises(mtprep.Error, match=r"schema.json is missing"):
         mtprep.read_tfrecords(path)
+
+
+def test_an_empty_list_of_columns_is_an_error(tmp_path):
+    with pytest.raises(mtprep.Error, match="columns is empty"):
+        mtprep.write_tfrecords({"a": [1]}, tmp_path / "a.tfrecord", columns=[])

@@ -133,3 +133,11 @@ def test_a_missing_label_in_a_frame_names_its_row(reference):
     frame = pd.DataFrame({"text": ["a", "b"], "y": [1, np.nan]})
     with pytest.raises(mtprep.Error, match="row 2, column y: the label is missing"):
         mtprep.encode_table(frame, tokenizer=reference("t5")[1], text="text", label="y")
+
+
+@pytest.mark.parametrize(
+    "columns", [{"text": 0}, {"text": None}, {"text": "a", "label": ["b", "c"]}]
+)
+def test_a_column_that_is_not_one_name_is_an_error(columns):
+    with pytest.raises(mtprep.Error, match="Columns are given by name"):
+        mtprep.encode_table({"a": ["x"], "b": [0], "c": [1]}, tokenizer="hf:unused", **columns)
