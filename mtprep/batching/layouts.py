@@ -30,6 +30,8 @@ class Layout:
     ) -> "Layout":
         if name not in ("keras", "hf"):
             raise Error(f'layout must be "keras" or "hf", not {name!r}.')
+        if source_markers not in (True, False):
+            raise Error(f"source_markers must be True or False, not {source_markers!r}.")
         src, tgt = markers
         return cls(pairs, src if source_markers else replace(src, start=(), end=()), tgt, name)
 

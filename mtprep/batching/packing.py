@@ -21,6 +21,8 @@ def packed_masks(features: Mapping[str, Any]) -> tuple[Any, Any, Any]:
     and, in the decoder, not ahead. Padding may attend anywhere, so no softmax is over nothing.
     Arrays of NumPy, TensorFlow or PyTorch give masks of the same kind.
     """
+    if not isinstance(features, Mapping) or "src_segments" not in features:
+        raise Error("packed_masks takes the first item of a batch made with pack=True, a dict.")
     src, tgt, position = (features[k] for k in ("src_segments", "tgt_segments", "tgt_positions"))
 
     def within(queries: Any, keys: Any) -> Any:

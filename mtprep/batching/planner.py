@@ -26,6 +26,8 @@ def plan_batches(lengths: Sequence[np.ndarray], options: PlanOptions, split: str
     rows = len(lengths[0])
     if not rows:
         raise Error(f"The {split} split has no pairs to make batches of.")
+    if np.size(options.pad_to_multiple) not in (1, len(lengths)):
+        raise Error(f"pad_to_multiple must be one number, not {options.pad_to_multiple!r}.")
     multiples = np.broadcast_to(options.pad_to_multiple, len(lengths)).tolist()
     widths = tuple(map(_rounded_up, lengths, multiples))
     longest = max(int(side.max()) for side in widths)

@@ -89,12 +89,20 @@ def test_inference_indices_restore_file_order(sample):
         ({"start_step": -1}, "at least 0, not -1"),
         ({"pack": 4}, "longest training pair, not 4"),
         ({"pack": 512, "max_tokens": 256}, "packed width, 512, not 256"),
+        ({"pad_to_multiple": (8, 8, 8)}, "must be one number"),
+        ({"source_markers": "no"}, "True or False, not 'no'"),
         ({"batchsize": 3}, "no option 'batchsize'"),
     ],
 )
 def test_impossible_settings_name_the_rule_and_the_value(sample, options, message):
     with pytest.raises(mtprep.Error, match=message):
         sample.numpy_batches(**options)
+
+
+@pytest.mark.parametrize("pack", [False, True])
+def test_masks_need_the_features_of_a_packed_batch(sample, pack):
+    with pytest.raises(mtprep.Error, match="first item of a batch made with pack=True"):
+        mtprep.packed_masks(next(iter(sample.numpy_batches(pack=pack))))
 
 
 def attention_loss(src, tgt_in, tgt_out, positions, masks):

@@ -1,0 +1,70 @@
+import os
+import subprocess
+import sys
+
+import pytest
+
+FIT = """
+import sys, keras, mtprep, numpy as np
+from keras import layers
+data = mtprep.load(sys.argv[1])
+keras.utils.set_random_seed(0)
+size = data.tgt_tokenizer.vocab_size
+inputs = keras.Input([None], dtype="int64"), keras.Input([None], dtype="int64")
+src, tgt = map(layers.Embedding(size, 8, mask_zero=True), inputs)
+model = keras.Model(inputs, layers.Dense(size)(layers.MultiHeadAttention(1, 8)(tgt, src)))
+loss = keras.losses.SparseCategoricalCrossentropy(from_logits=True, ignore_class=0)
+model.compile(keras.optimizers.SGD(1.0), loss, jit_compile=True)
+
+train = data.batches(batch_size=64, shapes=3)
+valid = data.batches("valid", batch_size=64, shapes=1)
+assert any(not row.any() for _, y in data.numpy_batches(batch_size=64, shapes=3) for row in y)
+history = model.fit(train, validation_data=valid, epochs=2, shuffle=False, verbose=0).history
+assert model.jit_compile and int(model.optimizer.iterations.numpy()) == 2 * len(train)
+assert all(np.isfinite(weights).all() for weights in model.get_weights())
+assert history["loss"][1] < history["loss"][0]
+
+# The one valid batch had filler rows. Without them, its loss is the same.
+((x, y),) = data.numpy_batches("valid", batch_size=64)
+assert len(y) < 64
+np.testing.assert_allclose(history["val_loss"][-1], loss(y, model(x)), rtol=1e-5)
+"""
+
+
+def test_keras_under_xla_compiles_once_a_shape_and_filler_adds_no_loss(sample, tmp_path):
+    # Keras traces for unknown shapes, so only XLA itself can tell how often it compiled.
+    environment = os.environ | {"XLA_FLAGS": f"--xla_dump_to={tmp_path}"}
+    run = subprocess.run(
+        [sys.executable, "-c", FIT, sample.path], capture_output=True, text=True, env=environment
+    )
+    assert run.returncode == 0, run.stderr[-2000:]
+    assert len(list(tmp_path.glob("*one_step_on_data*before_optimizations.txt"))) == 3 + 1
+
+
+@pytest.mark.parametrize("options", [{}, {"shapes": 2, "start_step": 4}])
+def test_fit_gets_each_epoch_whole_and_the_same_validation_each_time(sample, options):
+    import keras
+    import tensorflow as tf
+
+    seen = []
+
+    def note(src):
+        seen.append(src.tolist())
+        return 0.0
+
+    class Recorder(keras.Model):
+        def call(self, x):
+            return x[1]
+
+        def train_step(self, batch):
+            return {"loss": tf.reshape(tf.numpy_function(note, [batch[0][0]], tf.float64), [])}
+
+        test_step = train_step
+
+    model = Recorder()
+    model.compile("sgd", jit_compile=False)
+    train, valid = sample.batches(**options), sample.batches("valid", batch_size=16)
+    list(train.take(1))
+    model.fit(train, validation_data=valid, epochs=3, shuffle=False, verbose=0)
+    passes = [sample.numpy_batches(**options), sample.numpy_batches("valid", batch_size=16)] * 3
+    assert seen == [src.tolist() for batches in passes for (src, _), _ in batches]
