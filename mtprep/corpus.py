@@ -11,7 +11,7 @@ import numpy as np
 from mtprep.batching.sequences import Pairs
 from mtprep.errors import Error
 from mtprep.frameworks.batchable import Batchable
-from mtprep.options import SIDES, Options, split_name
+from mtprep.options import SIDES, Options, folder_path, split_name
 from mtprep.store.reading import Contents, open_folder
 from mtprep.store.shard import StoredSequences
 from mtprep.tokenizers.markers import Markers
@@ -161,7 +161,7 @@ class Corpus(Batchable):
 
 def load(path: str | PathLike[str]) -> Corpus:
     """Open a folder that `prepare` wrote. Its files are mapped, not read."""
-    folder = Path(path).expanduser()
+    folder = folder_path(path, "path")
     contents = open_folder(folder)
     if not contents.shards:
         raise Error(

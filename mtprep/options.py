@@ -2,8 +2,10 @@
 
 import codecs
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, fields
+from os import PathLike
+from pathlib import Path
 from typing import Any
 
 from mtprep.errors import Error
@@ -21,6 +23,20 @@ def split_name(name: str) -> str:
     if split not in SPLITS:
         raise Error(f"There is no split called {name!r}. Splits are train, valid and test.")
     return split
+
+
+def folder_path(value: Any, name: str) -> Path:
+    """The folder that the argument `name` gives."""
+    if not isinstance(value, str | PathLike):
+        raise Error(f"{name} must be the path of a folder, not {value!r}.")
+    return Path(value).expanduser()
+
+
+def flag(value: Any, name: str) -> bool:
+    """An argument that is on or off. Text is refused, since "no" would count as on."""
+    if value not in (True, False, None):
+        raise Error(f"{name} must be True or False, not {value!r}.")
+    return bool(value)
 
 
 @dataclass(frozen=True)
@@ -55,7 +71,8 @@ class Options:
 
     def __post_init__(self) -> None:
         for side in SIDES:
-            if not re.fullmatch(r"\w[\w-]*", str(getattr(self, side) or "")):
+            code = getattr(self, side)
+            if not _is_text(code) or not re.fullmatch(r"\w[\w-]*", code):
                 self._refuse(side, "a language code such as de or pt-BR")
         if self.src == self.tgt:
             raise Error(f"--src and --tgt are both {self.src}. Give each side a code of its own.")
@@ -67,6 +84,13 @@ class Options:
             if isinstance(value, bool) or not hasattr(value, "__index__") or value < floor:
                 self._refuse(name, f"a whole number of at least {floor}")
             self._set(name, int(value))
+        if (self.vocab_size or 0) >= 2**31:
+            self._refuse("vocab_size", "below 2**31")
+        for name in ("allow_slip", "separate_vocab", "lowercase"):
+            self._set(name, flag(getattr(self, name), name))
+        self._set("prefix", self.prefix or "")
+        if not _is_text(self.prefix):
+            self._refuse("prefix", "text")
         if self.clean not in ("basic", "strict", "none"):
             self._refuse("clean", "basic, strict or none")
         if self.quotes not in ("auto", "syntax", "text"):
@@ -74,17 +98,22 @@ class Options:
         if self.encoding is not None:
             try:
                 codecs.lookup(self.encoding)
-            except LookupError:
+            except (LookupError, TypeError):
                 self._refuse("encoding", "an encoding that Python knows, such as cp1252")
         if self.columns is not None:
             self._set("columns", _listed(self.columns))
             if len(self.columns) != 2 or self.columns[0] == self.columns[1]:
                 self._refuse("columns", "two columns, source first, such as de,en or 2,1")
-        self._set("tags", tuple(dict.fromkeys(_listed(self.tags))))
-        if any(tag.split() != [tag] for tag in self.tags):
+        self._set("tags", () if self.tags is None else _listed(self.tags))
+        if not all(_is_text(tag) and tag.split() == [tag] for tag in self.tags):
             self._refuse("tags", "tokens without spaces, such as <2de>,<bt>")
+        self._set("tags", tuple(dict.fromkeys(self.tags)))
+        if not isinstance(self.rules or {}, Mapping):
+            raise Error(f'rules must be a dict, such as {{"ratio": True}}, not {self.rules!r}.')
         self._set("rules", dict(self.rules or {}))
         self._set("tokenizer", str(self.tokenizer))
+        if self.vocab == "":  # an unset shell variable must not build a new vocabulary
+            self._refuse("vocab", "a folder")
         self._set("vocab", None if self.vocab is None else str(self.vocab))
 
     @classmethod
@@ -110,10 +139,17 @@ class Options:
         object.__setattr__(self, name, value)
 
     def _refuse(self, name: str, rule: str) -> None:
-        flag = name.removesuffix("_pairs").replace("_", "-")
-        raise Error(f"--{flag} must be {rule}, not {getattr(self, name)!r}.")
+        option = name.removesuffix("_pairs").replace("_", "-")
+        raise Error(f"--{option} must be {rule}, not {getattr(self, name)!r}.")
 
 
 def _listed(value: Any) -> tuple[Any, ...]:
     """A sequence as a tuple; a string is a list with commas, as on the command line."""
-    return tuple(map(str.strip, value.split(","))) if isinstance(value, str) else tuple(value)
+    if isinstance(value, str):
+        return tuple(map(str.strip, value.split(",")))
+    return tuple(value) if isinstance(value, Iterable) else (value,)
+
+
+def _is_text(value: Any) -> bool:
+    """Whether it is a string that UTF-8 can hold."""
+    return isinstance(value, str) and not re.search("[\ud800-\udfff]", value)

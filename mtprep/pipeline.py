@@ -7,7 +7,7 @@ from typing import Any
 from mtprep.cleaning.rules import chosen_rules
 from mtprep.console import say, silenced
 from mtprep.corpus import Corpus, load
-from mtprep.options import Options
+from mtprep.options import Options, flag, folder_path
 from mtprep.reports.summary import summarize
 from mtprep.stages.choosing import given_vocabulary, word_splitters
 from mtprep.stages.cleaning import clean
@@ -58,7 +58,8 @@ def _run(
     summary: bool = True,
     **named: Any,
 ) -> Path:
-    sources, path = Sources(source, valid, test, exclude), Path(out).expanduser()
+    sources, path = Sources(source, valid, test, exclude), folder_path(out, "out")
+    overwrite = flag(overwrite, "overwrite")
     options = Options.named(**sources.numbers(), **named)
     with silenced(quiet), writing(path) as folder, open_workers(workers, dask) as pool:
         _stages(sources, options, folder, pool, with_pairs, overwrite)
@@ -95,7 +96,7 @@ def _stages(
     fates = clean(run, shards, rules)
 
     built = build_vocabulary(run, fates, given, splitters)
-    folder.check_vocabulary(built.vocabulary, overwrite)
+    folder.check_vocabulary(built.vocabulary, overwrite, reused=options.vocab is not None)
     save_vocabulary(run.draft, built.vocabulary)
 
     if with_pairs:

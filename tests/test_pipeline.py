@@ -4,6 +4,7 @@ import shutil
 import subprocess
 import sys
 
+import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -113,6 +114,17 @@ def test_one_very_long_line_is_dropped_as_too_long(prepare, write_pairs, sample_
         ({"tgt": "de"}, "both de"),
         ({"workers": 0}, "--workers must be"),
         ({"vocab": "nowhere"}, "no vocabulary in nowhere"),
+        ({"vocab": ""}, "--vocab must be a folder"),
+        ({"src": 1}, "--src must be"),
+        ({"lowercase": "no"}, "lowercase must be True or False, not 'no'"),
+        ({"overwrite": "no"}, "overwrite must be True or False, not 'no'"),
+        ({"tags": [1]}, "--tags must be"),
+        ({"tags": "<s>", "tokenizer": "whitespace"}, "<s> is a special token"),
+        ({"columns": 3}, "--columns must be"),
+        ({"encoding": 3}, "--encoding must be"),
+        ({"rules": ["ratio"]}, "rules must be a dict"),
+        ({"prefix": 3}, "--prefix must be text"),
+        ({"vocab_size": 10**10}, "--vocab-size must be below"),
     ],
 )
 def test_a_wrong_option_is_named_and_nothing_is_written(prepare, tmp_path, options, message):
@@ -166,3 +178,40 @@ def test_worker_processes_need_no_main_guard(tmp_path):
         [sys.executable, "script.py"], cwd=tmp_path, capture_output=True, check=True
     )
     assert done.stdout.decode() == f"<Corpus de-en: train 900, valid 50, test 50>{os.linesep}"
+
+
+def test_a_folder_must_be_given_as_a_path(prepare, sample):
+    with pytest.raises(mtprep.Error, match="out must be the path of a folder, not None"):
+        prepare(out=None)
+    with pytest.raises(mtprep.Error, match="path must be the path of a folder"):
+        mtprep.load(sample)
+
+
+@pytest.mark.parametrize("on", [1, np.True_])
+def test_other_spellings_of_true_give_the_same_vocabulary(prepare, on):
+    first = prepare(lowercase=True)
+    again = prepare(lowercase=on, workers=np.int64(1), tags=None, out=first.path)
+    assert again.contents.manifest == first.contents.manifest
+
+
+def test_options_that_a_given_vocabulary_overrules_are_named(prepare, sample, capsys):
+    data = prepare(vocab=sample.path, vocab_size=500, quiet=False)
+    assert data.src_tokenizer.pieces == sample.src_tokenizer.pieces
+    assert "used as it is, without --vocab-size." in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("texts", [None, [1], ["a", None], ["a"] * 300 + [None], ["\ud800"]])
+def test_encode_refuses_what_is_not_text(sample, texts):
+    with pytest.raises(mtprep.Error, match="encode takes a list of texts"):
+        sample.src_tokenizer.encode(texts)
+
+
+@pytest.mark.parametrize("ids", [None, 5, "300", ["▁der"], [[300.7]], np.zeros((2, 3, 4))])
+def test_decode_refuses_what_is_not_ids(sample, ids):
+    with pytest.raises(mtprep.Error, match="decode takes a row"):
+        sample.src_tokenizer.decode(ids)
+
+
+def test_decode_takes_any_iterable_of_rows(sample):
+    rows = sample.src_tokenizer.encode(["Guten Tag", ""])
+    assert sample.src_tokenizer.decode(iter(rows)) == ["Guten Tag", ""]

@@ -1,5 +1,6 @@
 """The options that `prepare`, `vocab` and `stats` share."""
 
+import contextlib
 import inspect
 from collections.abc import Callable
 from functools import wraps
@@ -107,6 +108,9 @@ def arguments(sources: list[str] | None, options: dict[str, Any]) -> dict[str, A
     for split in ("valid", "test"):
         if options.get(split, "").removeprefix("-").isdecimal():
             options[split] = int(options[split])
+    for name in options.keys() & {"prefix", "tags", "columns", "sheet"}:
+        with contextlib.suppress(UnicodeError):  # an ASCII locale leaves UTF-8 undecoded
+            options[name] = options[name].encode(errors="surrogateescape").decode()
     if options.get("dask") == "local":
         options["dask"] = True
     options["rules"] = dict(map(_rule, options.pop("rule", [])))

@@ -8,6 +8,7 @@ from mtprep.errors import Error
 from mtprep.options import SIDES, Options
 from mtprep.store import load_vocabulary
 from mtprep.store.manifest import NAME
+from mtprep.tokenizers.backend import SPECIAL_TOKENS
 from mtprep.tokenizers.sentencepiece import SentencePiece
 from mtprep.tokenizers.vocabulary import Vocabulary
 from mtprep.tokenizers.word_list import Splitter, WordList, splitters
@@ -26,6 +27,8 @@ def given_vocabulary(options: Options) -> Vocabulary | None:
             "--tokenizer must be sentencepiece, unigram, spacy, spacy:SRC,TGT, whitespace, "
             f"FILE.model or hf:NAME, not {name!r}."
         )
+    if special := [tag for tag in options.tags if tag in SPECIAL_TOKENS]:
+        raise Error(f"{special[0]} is a special token, so it cannot be in --tags. Leave it out.")
     if options.vocab:
         vocabulary = _reused(Path(options.vocab).expanduser(), options)
     elif name.startswith("hf:"):
@@ -41,6 +44,13 @@ def given_vocabulary(options: Options) -> Vocabulary | None:
         tokenizer.markers  # noqa: B018 (a language that the model lacks is refused before any work)
     if missing := [tag for tag in options.tags if tag not in vocabulary.src.pieces]:
         raise Error(f"The vocabulary has no tag {missing[0]}. Tags are reserved when it is built.")
+    unused = [
+        "--" + option.replace("_", "-")
+        for option in ("vocab_size", "min_freq", "separate_vocab")
+        if getattr(options, option) != getattr(Options, option)
+    ]
+    if unused:  # no error: adding --vocab to the command that built it must keep working
+        say(f"The vocabulary is used as it is, without {' and '.join(unused)}.")
     return vocabulary
 
 

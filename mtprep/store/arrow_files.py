@@ -1,5 +1,6 @@
 """Files of one Arrow record batch, written whole or not at all, and mapped when read."""
 
+import os
 import secrets
 from pathlib import Path
 
@@ -9,12 +10,13 @@ import pyarrow as pa
 def write_batch(path: Path, batch: pa.RecordBatch) -> None:
     # A task that Dask runs twice must not show half a file to a reader of the first run's.
     partial = path.with_name(f"{path.name}.{secrets.token_hex(4)}.tmp")
-    with pa.OSFile(str(partial), "wb") as file, pa.ipc.new_file(file, batch.schema) as writer:
+    name = os.fsencode(partial)  # Arrow would refuse a str that the locale could not decode
+    with pa.OSFile(name, "wb") as file, pa.ipc.new_file(file, batch.schema) as writer:
         writer.write_batch(batch)
     partial.replace(path)
 
 
 def read_batch(path: Path) -> pa.RecordBatch:
     """The batch, which stays valid after the file is deleted and holds no file open."""
-    with pa.memory_map(str(path)) as file:
+    with pa.memory_map(os.fsencode(path)) as file:
         return pa.ipc.open_file(file).get_batch(0)

@@ -9,6 +9,7 @@ from typing import TypeVar
 import pyarrow as pa
 
 from mtprep.errors import Error
+from mtprep.options import folder_path
 from mtprep.store.arrow_files import read_batch
 from mtprep.store.manifest import TOKENIZER, Manifest, read_manifest
 from mtprep.store.shard import Shard
@@ -49,7 +50,7 @@ def open_folder(path: Path) -> Contents:
 
 def load_vocabulary(path: str | PathLike[str]) -> Vocabulary:
     """The vocabulary of a folder that `prepare` or `vocab` wrote."""
-    folder = Path(path).expanduser()
+    folder = folder_path(path, "path")
     return _read(folder, lambda found: Vocabulary.read(folder / found.data / TOKENIZER), TOKENIZER)
 
 

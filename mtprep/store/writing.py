@@ -50,10 +50,14 @@ class Folder:
         self._flusher = threading.Thread(target=flush_all, args=(paths,), daemon=True)
         self._flusher.start()
 
-    def check_vocabulary(self, vocabulary: Vocabulary, overwrite: bool) -> None:
-        """Refuse to replace a vocabulary by accident, or somebody else's file at all."""
-        old = self.manifest
-        if old and sorted(old.vocabulary) != sorted(vocabulary.fingerprints) and not overwrite:
+    def check_vocabulary(self, vocabulary: Vocabulary, overwrite: bool, reused: bool) -> None:
+        """Refuse to replace a vocabulary by accident, or somebody else's file at all.
+
+        Only one that is `reused` on request may come back with its two sides exchanged.
+        """
+        new = vocabulary.fingerprints
+        same = [new, new[::-1]] if reused else [new]
+        if self.manifest and self.manifest.vocabulary not in same and not overwrite:
             raise Error(
                 f"{self.path} holds another vocabulary, and a model that was trained with it "
                 f"would be useless without it. To keep it, add --vocab {self.path}. "
@@ -140,6 +144,8 @@ def writing(path: Path) -> Iterator[Folder]:
             f"Another run is writing to {path}. Wait for it, or choose another -o."
         ) from error
     except OSError as error:
+        if _elsewhere(error, path):
+            raise
         cause = os.strerror(error.errno) if error.errno else str(error)
         raise Error(f"Cannot write to {path}: {cause}. What it held is unchanged.") from error
     finally:
@@ -156,6 +162,14 @@ def save_vocabulary(draft: Path, vocabulary: Vocabulary) -> Path:
     for name, content in vocabulary.files().items():
         (folder / name).write_bytes(content)
     return folder
+
+
+def _elsewhere(error: OSError, folder: Path) -> bool:
+    """Whether it is about another file, such as one that the user's generator or rule opens."""
+    if not isinstance(error.filename, str | Path):
+        return False
+    file, own = (Path(os.path.realpath(path)) for path in (error.filename, folder))
+    return not (file.is_relative_to(own) or own.is_relative_to(file))
 
 
 def _sweep(path: Path) -> None:

@@ -17,6 +17,7 @@ from mtprep.tokenizers.markers import Markers
 from mtprep.words import Words, normalize
 
 FEW = 200  # fewer sentences than this share too few words to be worth splitting
+_NOT_IDS = "decode takes a row of whole-number ids, or rows of them. Of logits, take the argmax."
 
 
 @dataclass(frozen=True, repr=False)
@@ -34,9 +35,16 @@ class Tokenizer:
 
     def encode(self, texts: Iterable[str]) -> list[list[int]]:
         """The ids of each text."""
-        if isinstance(texts, str):
+        if isinstance(texts, str) or not isinstance(texts, Iterable):
             raise Error("encode takes a list of texts. For one text, use encode([text])[0].")
-        return self.encode_arrow(pa.array(list(texts), pa.large_string())).tolist()
+        listed: list[Any] = list(texts)
+        try:
+            text = pa.array(listed, pa.large_string())
+        except (pa.ArrowException, UnicodeError) as error:
+            raise Error(f"encode takes a list of texts, and one is not text: {error}") from error
+        if text.null_count:
+            raise Error(f"encode takes a list of texts, but item {listed.index(None)} is None.")
+        return self.encode_arrow(text).tolist()
 
     def decode(self, ids: Any) -> Any:
         """The text of each row of ids, or of a single row.
@@ -46,11 +54,13 @@ class Tokenizer:
         """
         if hasattr(ids, "to_list"):  # a ragged tensor
             ids = ids.to_list()
-        if len(ids) and np.ndim(ids[0]) == 0:
+        ids = ids.numpy() if hasattr(ids, "numpy") else ids
+        if isinstance(ids, str) or not np.iterable(ids):
+            raise Error(_NOT_IDS)
+        ids = list(ids)
+        if ids and np.ndim(ids[0]) == 0:
             return self.decode([ids])[0]
-        rows = [
-            np.asarray(row, np.int64) for row in (ids.numpy() if hasattr(ids, "numpy") else ids)
-        ]
+        rows = [*map(_id_row, ids)]
         values = np.concatenate([np.zeros(0, np.int64), *rows])
         return self.decode_ragged(Ragged.from_lengths(values, np.array([*map(len, rows)], int)))
 
@@ -190,6 +200,14 @@ class Tokenizer:
     def _special(self, n: int) -> int:
         own = self.backend.specials[n]
         return len(self.backend.pieces) + self._lacking.index(n) if own is None else own
+
+
+def _id_row(row: Any) -> np.ndarray:
+    ids = np.asarray(row)
+    kind = ids.dtype.kind
+    if ids.ndim != 1 or not (kind in "iu" or (kind == "f" and (ids == ids.round()).all())):
+        raise Error(_NOT_IDS)
+    return ids.astype(np.int64, copy=False)
 
 
 def _rewritten(text: pa.Array, words: Words, spaces: str) -> np.ndarray:

@@ -109,3 +109,13 @@ def test_a_reader_that_stops_early_is_no_error(sample):
         assert b"line 1" in process.stdout.readline()
         process.stdout.close()
         assert process.stderr.read() == b""
+
+
+def test_paths_and_options_in_another_script_work_in_an_ascii_locale(cli, write_pairs, tmp_path):
+    ascii_only = {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
+    source = write_pairs([("schön", "nice")], "данные ü/train")
+    text = ["--prefix", "übersetze:", "--tags", "<ü>"]
+    cli("prepare", source, "--src", "de", "--tgt", "en", "-o", "выход", *text, **ascii_only)
+    assert "schön" in cli("show", "выход", **ascii_only).stdout
+    options = mtprep.load(tmp_path / "выход").options
+    assert (options.prefix, options.tags) == ("übersetze:", ("<ü>",))

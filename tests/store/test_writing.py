@@ -144,3 +144,22 @@ def test_a_failed_write_leaves_the_old_corpus(prepare, out):
     assert done.stderr.startswith(f"Error: Cannot write to {out}: File too large")
     assert mtprep.load(out).text() == OLD
     assert len(subfolders(out)) == 1
+
+
+def test_the_two_sides_vocabularies_change_places_only_on_request(prepare, write_pairs, out):
+    source = write_pairs(OLD)
+    german = prepare(source, out=out, **WORDS).src_tokenizer.pieces
+    with pytest.raises(mtprep.Error, match="holds another vocabulary"):
+        prepare(source, src="en", tgt="de", out=out, **WORDS)
+    assert mtprep.load(out).src_tokenizer.pieces == german
+    assert prepare(source, src="en", tgt="de", out=out, vocab=out).tgt_tokenizer.pieces == german
+
+
+def test_a_file_that_the_users_code_misses_is_not_blamed_on_the_folder(prepare, out, tmp_path):
+    def pairs():
+        yield from OLD
+        (tmp_path / "more.txt").read_text()
+
+    with pytest.raises(FileNotFoundError, match=r"more\.txt"):
+        prepare(pairs(), out=out)
+    assert not out.exists()
