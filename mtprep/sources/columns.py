@@ -11,7 +11,7 @@ from mtprep import console
 from mtprep.errors import Error
 from mtprep.options import Options
 from mtprep.sources import headers, tables
-from mtprep.sources.languages import Match, side_of
+from mtprep.sources.languages import says_direction, side_of
 from mtprep.sources.pairs import block
 from mtprep.sources.table import Rows
 
@@ -27,11 +27,16 @@ def read(source: Any, options: Options) -> Iterator[pa.RecordBatch]:
             raise Error(f"Several sheets could hold the pairs ({names}). Choose one with --sheet.")
         table, selection = chosen[0]
         labels = [] if options.columns else headers.language_columns(table, selection)
-        others: set[tuple[str, str]] = set()
+        for pair in headers.pairs_above(table, selection)[:10]:
+            row = tables.shortened(", ".join(pair), 80)
+            console.say(f"Not used in {table.origin}, being above the header: {row}")
+        others: set[tuple[str, ...]] = set()
         count = 0
         for rows in tables.checked(
             table, selection._replace(columns=[*selection.columns, *labels])
         ):
+            if selection.header is not None and not table.named:
+                rows = _without(rows, [table.head[selection.header][n] for n in selection.columns])
             pairs = _block(_directed(rows, options, others) if labels else rows)
             count += len(pairs)
             yield pairs
@@ -44,22 +49,42 @@ def read(source: Any, options: Options) -> Iterator[pa.RecordBatch]:
             raise Error(f"{table.origin} is empty: there is no pair to read.")
 
 
-def _directed(rows: Rows, options: Options, others: set[tuple[str, str]]) -> Rows:
+def _without(rows: Rows, header: list[str]) -> Rows:
+    """Files that were joined end to end repeat their header."""
+    repeats = pc.and_(*map(pc.equal, rows.cells, header))
+    if not repeats.true_count:
+        return rows
+    kept = ~repeats.to_numpy(zero_copy_only=False)
+    return Rows([cells.filter(kept) for cells in rows.cells], rows.numbers[kept], rows.malformed)
+
+
+def _directed(rows: Rows, options: Options, others: set[tuple[str, ...]]) -> Rows:
     """Rows that name their own languages, turned the way asked for. Notes other languages."""
     first, second, *labels = rows.cells
     sides = []  # for both columns, each row's side, or -1
-    for stated, column in enumerate(labels):
+    for stated, column in enumerate((labels[0], labels[-1])):
         coded = column.dictionary_encode()
-        matches = (
-            side_of(label, options.languages) if label.strip() else Match(stated, 0)
+        side = _side if labels[1:] else _side_in_direction
+        known = [
+            side(label, stated, options.languages) if label.strip() else stated
             for label in coded.dictionary.to_pylist()
-        )
-        known = np.array([match.side if match else -1 for match in matches], int)
-        sides.append(known[coded.indices.to_numpy()])
+        ]
+        sides.append(np.array(known, int)[coded.indices.to_numpy()])
     ours, turned = (sides[0] + sides[1] == 1), sides[0] == 1
     others.update(zip(*(column.filter(~ours).to_pylist() for column in labels), strict=True))
     cells = [pc.if_else(turned, b, a).filter(ours) for a, b in [(first, second), (second, first)]]
     return Rows(cells, rows.numbers[ours], rows.malformed)
+
+
+def _side(language: str, stated: int, languages: tuple[str, str]) -> int:
+    match = side_of(language, languages)
+    return match.side if match else -1
+
+
+def _side_in_direction(direction: str, stated: int, languages: tuple[str, str]) -> int:
+    if says_direction(direction, languages):
+        return stated
+    return 1 - stated if says_direction(direction, (languages[1], languages[0])) else -1
 
 
 def _block(rows: Rows) -> pa.RecordBatch:

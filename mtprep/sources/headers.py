@@ -17,6 +17,9 @@ _ROLE_AND_LANGUAGE = re.compile(
     rf"(?i)(?:{_ROLE}|{_FILLER})(?:[ _]?{_FILLER})?[\s_:.(\[-]+(.+?)[)\]]?"
 )
 _LANGUAGE_COLUMN = re.compile(rf"(?i){_ROLE}[ _-]?(lang|language|locale)([ _-]?code)?")
+_NUMBERED_LANGUAGE = re.compile(r"(?i)(?:lang|language|locale)[ _-]?([12])")
+_DIRECTION = re.compile(r"(?i)lp|direction|(?:lang|language)[ _-]?(?:pair|direction)")
+MOST_ABOVE = 3  # rows over a header that may be notes, such as "Date, 1 May"
 _ROLES = ROLES | {"original": 0, "translation": 1}
 _COUNTERS = ("id", "no", "nr")  # more often a row number than Indonesian, Norwegian or Ndebele
 
@@ -49,8 +52,17 @@ def _by_language(table: Table, options: Options) -> Selection | None:
         titled = columns and below and sorted(columns) == sorted(below)
         repeated = found.count(columns) > max(2, len(found) / 2)
         if columns and not titled and not repeated:
-            return Selection(header, columns)
+            selection = Selection(header, columns)
+            # Under several pairs, "Deutsch, English" is one more pair of a table with no header.
+            return selection if len(pairs_above(table, selection)) <= MOST_ABOVE else None
     return None
+
+
+def pairs_above(table: Table, selection: Selection) -> list[list[str]]:
+    """The rows above the header that have text in both columns, as a pair would."""
+    above = table.head[: selection.header or 0]
+    cells = ([row[n].strip() for n in selection.columns if n < len(row)] for row in above)
+    return [pair for pair in cells if len(pair) == 2 and all(pair)]
 
 
 def _by_role(table: Table, selection: Selection) -> bool:
@@ -120,13 +132,22 @@ def _header_over(table: Table, columns: list[int], options: Options) -> int | No
 
 
 def language_columns(table: Table, selection: Selection) -> list[int]:
-    """Where columns called source and target have sourceLang and targetLang beside them."""
+    """Where columns called source and target have their languages beside them.
+
+    Those are two columns (sourceLang and targetLang, lang1 and lang2), or one that has both (lp).
+    """
     row = table.head[selection.header or 0]
     if not _by_role(table, selection):
         return []
-    found = (_LANGUAGE_COLUMN.fullmatch(cell.strip()) for cell in row)
-    sides = {ROLES[match[1].lower()]: n for n, match in enumerate(found) if match}
-    return [sides[0], sides[1]] if len(sides) == 2 else []
+    sides = {}
+    for n, cell in enumerate(map(str.strip, row)):
+        if match := _LANGUAGE_COLUMN.fullmatch(cell):
+            sides[ROLES[match[1].lower()]] = n
+        elif match := _NUMBERED_LANGUAGE.fullmatch(cell):
+            sides.setdefault(int(match[1]) - 1, n)
+    if len(sides) == 2:
+        return [sides[0], sides[1]]
+    return [n for n, cell in enumerate(row) if _DIRECTION.fullmatch(cell.strip())][:1]
 
 
 def no_telling(table: Table, options: Options) -> Error:

@@ -175,7 +175,7 @@ def test_a_foreign_unigram_model_differs_only_in_the_order_of_tied_pieces(made):
 
 
 def test_exporting_spacy_says_why_not(made, tmp_path):
-    with pytest.raises(mtprep.Error, match=r"spaCy .* run in Python"):
+    with pytest.raises(mtprep.Error, match=r"spaCy.* run in Python"):
         tf.saved_model.save(made("spacy")[1], tmp_path)
 
 

@@ -108,3 +108,29 @@ def test_roles_in_a_folder_of_the_other_direction_are_not_swapped(write, read, r
 def test_a_source_column_beside_two_languages_is_no_third_language(write, read, refusal):
     assert "--columns" in refusal(write("a.csv", "source,en,fr\nwikipedia,Hi,Salut\n"))
     assert read(write("b.csv", "id,source,en\n1,Hallo,Hi\n")) == [("Hallo", "Hi")]
+
+
+@pytest.mark.parametrize(
+    ("header", "forward", "backward", "other"),
+    [("lp", "de-en", "en-de", "fr-en"), ("lang1,lang2", "de,en", "en,de", "fr,en")],
+)
+def test_each_row_is_turned_by_the_direction_that_it_names(
+    write, read, header, forward, backward, other
+):
+    rows = f"{forward},Hallo,Hello\n{backward},Thanks,Danke\n{other},Merci,Thanks\n"
+    assert read(write("t.csv", f"{header},source,target\n{rows}")) == HELLO
+
+
+def test_the_header_of_a_file_that_was_appended_is_no_pair(write, read):
+    assert read(write("t.csv", f"en,de\n{BODY}" * 2)) == HELLO * 2
+
+
+def test_a_pair_that_looks_like_a_header_costs_no_rows_above_it(write, read, refusal):
+    table = write("t.csv", f"{BODY * 2}English,Deutsch\n{BODY}")
+    assert "--columns" in refusal(table)
+    assert read(table, columns="2,1") == [*HELLO * 2, ("Deutsch", "English"), *HELLO]
+
+
+def test_what_may_be_a_pair_above_the_header_is_named(write, read, capsys):
+    assert read(write("t.csv", f"Date,1 May\nen,de\n{BODY}")) == HELLO
+    assert "above the header: 1 May, Date" in capsys.readouterr().err
