@@ -14,7 +14,7 @@ from mtprep.batching.options import whole_number
 from mtprep.console import progress, say
 from mtprep.errors import Error
 from mtprep.frameworks.tfrecords import SCHEMA, Feature, schema
-from mtprep.options import SIDES
+from mtprep.options import SIDES, flag, folder_path
 from mtprep.outputs import Outputs, outputs
 from mtprep.store.reading import Contents
 from mtprep.store.shard import Shard
@@ -72,8 +72,8 @@ def export(
             raise Error(f"--shards goes with tfrecord and parquet: {to} is a file a side.")
         if whole_number("--shards", shards, 1) > corpus.splits["train"]:
             raise Error(f"{corpus.splits['train']:,} pairs cannot fill {shards:,} shards.")
-    folder = Path(out).expanduser()
-    with outputs(folder, to, overwrite) as staged:
+    folder = folder_path(out, "out")
+    with outputs(folder, to, flag(overwrite, "overwrite")) as staged:
         for name, pairs in corpus.splits.items():
             files = shards if shards and name == "train" else -(-pairs // FILE_PAIRS)
             _WRITERS[to](_Split(corpus, name, staged, files))
@@ -134,7 +134,10 @@ def _parquet(split: _Split) -> None:
         batches = (_hf_batch(split.corpus, *block) for block in blocks)
         first = next(batches)
         ids = [f"{name}.list.element" for name in first.schema.names[1:]]
-        with pq.ParquetWriter(path, first.schema, use_dictionary=ids) as writer:
+        with (
+            path.open("wb") as file,
+            pq.ParquetWriter(file, first.schema, use_dictionary=ids) as writer,
+        ):
             writer.write_batch(first)
             for batch in batches:
                 writer.write_batch(batch)

@@ -111,6 +111,7 @@ class Options:
         if not isinstance(self.rules or {}, Mapping):
             raise Error(f'rules must be a dict, such as {{"ratio": True}}, not {self.rules!r}.')
         self._set("rules", dict(self.rules or {}))
+        self._set("sheet", None if self.sheet is None else str(self.sheet))
         self._set("tokenizer", str(self.tokenizer))
         if self.vocab == "":  # an unset shell variable must not build a new vocabulary
             self._refuse("vocab", "a folder")

@@ -1,5 +1,6 @@
 """Parquet and Arrow files, and Arrow data in memory."""
 
+import os
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from functools import reduce
@@ -21,7 +22,7 @@ _RATIO_FROM = 512 << 20  # more than for other files, since a repeated cell is s
 
 @contextmanager
 def opened(file: File, *_: object) -> Iterator[list[Table]]:
-    with file.on_disk() as path, pa.OSFile(str(path)) as stream:
+    with file.on_disk() as path, pa.OSFile(os.fsencode(path)) as stream:
         read = _parquet if file.suffix == ".parquet" else _arrow
         yield [table(file.shown, *read(stream, file.shown), stream.size())]
 

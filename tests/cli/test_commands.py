@@ -79,6 +79,13 @@ def test_encode_and_decode_keep_the_lines_in_an_ascii_locale(cli, sample, sample
     assert decoded.stdout.splitlines() == lines
 
 
+def test_parquet_in_another_script_works_in_an_ascii_locale(cli, sample, tmp_path):
+    ascii_locale = {"LC_ALL": "C", "PYTHONCOERCECLOCALE": "0", "PYTHONUTF8": "0"}
+    cli("export", sample.path, "--to", "parquet", "-o", "корпус", **ascii_locale)
+    cli("prepare", "корпус", *DE_EN, "-o", "out", **ascii_locale)
+    assert mtprep.load(tmp_path / "out").text("test") == sample.text("test")
+
+
 def test_encode_answers_each_line_before_the_next(sample):
     command = [*MTPREP, "encode", sample.path, "--lang", "en"]
     with subprocess.Popen(
