@@ -50,6 +50,8 @@ def opened(file: File, encoding: str | None, quotes: str, _: object) -> Iterator
     head = heads[separator]
     if any(len(row) > MAX_COLUMNS for row in head.values()):
         raise Error(f"{file.shown} has a row of more than the limit of {MAX_COLUMNS:,} cells.")
+    if quotes == "auto" and separator in _ALWAYS_QUOTED:
+        _refuse_spaced_quotes(file, lines, separator)
     text = _Text(file, encoding, "text" if separator[1:] else quotes, separator, head, start)
     advice = (
         f"Each row needs the same number of cells, divided by {separator!r}, and a cell that "
@@ -97,6 +99,18 @@ class _Text:
                 "wrote the file, or --quotes text if each line is a row."
             )
         return syntax
+
+
+def _refuse_spaced_quotes(file: File, lines: pa.StringArray, separator: str) -> None:
+    """In `"a", "b"` the second cell's quotes would be text, which its writer hardly meant."""
+    quoted = '"(?:[^"]|"")*"'
+    spaced = pc.match_substring_regex(lines, f"^{quoted}(?:{separator} +{quoted})+$")
+    if spaced.true_count:
+        raise Error(
+            f"{file.shown}, line {spaced.index(True).as_py() + 1:,}: a space stands between "
+            f"{separator!r} and a quote, so that quote would be text. Remove such spaces, or give "
+            "--quotes syntax to keep those quotes in the text."
+        )
 
 
 def _head(lines: pa.StringArray, start: int, separator: str, quotes: str) -> dict[int, list[str]]:

@@ -149,3 +149,10 @@ def test_too_many_columns_are_refused(write, refusal):
 def test_the_csv_modules_doubled_returns_on_windows_are_line_ends(write, read, name, mark):
     text = f'de{mark}en\r\r\n"Ein ""Ja"""{mark}"A ""yes"""\r\r\n\r\r\nnull{mark}zero\r\r\n'
     assert read(write(name, text)) == [('Ein "Ja"', 'A "yes"'), ("null", "zero")]
+
+
+def test_a_space_before_a_cells_quote_is_named_and_not_kept_silently(write, read, refusal):
+    table = write("t.csv", 'de, en\n"Hallo", "Hello"\n')
+    assert "line 2: a space stands between ',' and a quote" in refusal(table)
+    assert read(table, quotes="syntax") == [("Hallo", ' "Hello"')]
+    assert read(write("u.csv", 'de,en\n"""a"", ""b""",c\n')) == [('"a", "b"', "c")]
