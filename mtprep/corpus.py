@@ -11,9 +11,8 @@ import numpy as np
 from mtprep.batching.sequences import Pairs
 from mtprep.errors import Error
 from mtprep.frameworks.batchable import Batchable
-from mtprep.options import SIDES, Options, folder_path, split_name
+from mtprep.options import Options, folder_path, split_name
 from mtprep.store.reading import Contents, open_folder
-from mtprep.store.shard import StoredSequences
 from mtprep.tokenizers.markers import Markers
 from mtprep.tokenizers.tokenizer import Tokenizer
 
@@ -66,10 +65,7 @@ class Corpus(Batchable):
         """A split's ids, without markers, in file order."""
         split = self._present(split)
         if split not in self._pairs:
-            shards = self.contents.shards
-            rows = [shard.rows(split) for shard in shards]
-            sides = (StoredSequences([shard.ids(side) for shard in shards], rows) for side in SIDES)
-            self._pairs[split] = Pairs(split, *sides)
+            self._pairs[split] = Pairs(split, *self.contents.sequences(split))
         return self._pairs[split]
 
     def text(self, split: str = "train") -> list[tuple[str, str]]:

@@ -12,13 +12,14 @@ from typing import Any
 import numpy as np
 
 from mtprep.batching import Step
-from mtprep.batching.histogram import bounds, histogram, ranges, sorted_rows
+from mtprep.batching.histogram import histogram, sorted_rows
 from mtprep.batching.layouts import Layout
 from mtprep.batching.sequences import Pairs, Sequences
 from mtprep.corpus import Corpus
 from mtprep.errors import Error
 from mtprep.frameworks.batchable import Batchable
 from mtprep.options import split_name
+from mtprep.ragged import bounds, ranges
 from mtprep.tokenizers.markers import Markers
 
 

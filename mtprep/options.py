@@ -2,7 +2,7 @@
 
 import codecs
 import re
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass, field, fields
 from os import PathLike
 from pathlib import Path
@@ -30,6 +30,12 @@ def folder_path(value: Any, name: str) -> Path:
     if not isinstance(value, str | PathLike):
         raise Error(f"{name} must be the path of a folder, not {value!r}.")
     return Path(value).expanduser()
+
+
+def refuse_unknown(given: Iterable[str], known: Collection[str]) -> None:
+    for name in given:
+        if name not in known:
+            raise Error(f"There is no option {name!r}. The options are {', '.join(known)}.")
 
 
 def flag(value: Any, name: str) -> bool:
@@ -120,10 +126,7 @@ class Options:
     @classmethod
     def named(cls, **given: Any) -> "Options":
         """Options from keyword arguments, where a mistyped name is an `Error`."""
-        known = [option.name for option in fields(cls)]
-        for name in given:
-            if name not in known:
-                raise Error(f"There is no option {name!r}. The options are {', '.join(known)}.")
+        refuse_unknown(given, [option.name for option in fields(cls)])
         return cls(**given)
 
     @property

@@ -17,9 +17,7 @@ class Ragged:
 
     @classmethod
     def from_lengths(cls, values: np.ndarray, lengths: np.ndarray) -> "Ragged":
-        offsets = np.zeros(len(lengths) + 1, np.int64)
-        np.cumsum(lengths, out=offsets[1:])
-        return cls(values, offsets)
+        return cls(values, bounds(lengths))
 
     @classmethod
     def from_arrow(cls, lists: pa.Array) -> "Ragged":
@@ -53,9 +51,8 @@ class Ragged:
         width = self.values.itemsize
         if len(rows) * 8 < len(self):  # few of many: do not pass over every offset
             starts = self.offsets[rows]
-            taken = Ragged.from_lengths(self.values, self.offsets[rows + 1] - starts)
-            shift = np.repeat(starts - taken.offsets[:-1], taken.lengths)
-            return Ragged(self.values[shift + np.arange(len(shift))], taken.offsets)
+            sizes = self.offsets[rows + 1] - starts
+            return Ragged.from_lengths(self.values[ranges(starts, sizes)], sizes)
         byte_offsets = np.multiply(self.offsets, width, dtype=np.int64)
         buffers = [None, pa.py_buffer(byte_offsets), pa.py_buffer(self.values)]
         strings = pa.Array.from_buffers(pa.large_binary(), len(self), buffers)
@@ -97,3 +94,16 @@ class Ragged:
     def tolist(self) -> list[list[int]]:
         values, offsets = self.values.tolist(), self.offsets.tolist()
         return [values[start:end] for start, end in pairwise(offsets)]
+
+
+def bounds(sizes: np.ndarray) -> np.ndarray:
+    """Where runs of these sizes start, and where the last one ends."""
+    edges = np.zeros(len(sizes) + 1, np.int64)
+    np.cumsum(sizes, dtype=np.int64, out=edges[1:])
+    return edges
+
+
+def ranges(starts: np.ndarray, sizes: np.ndarray) -> np.ndarray:
+    """`arange(start, start + size)` for each start and size, end to end."""
+    edges = bounds(sizes)
+    return np.repeat(starts - edges[:-1], sizes) + np.arange(edges[-1])

@@ -5,8 +5,8 @@ from itertools import pairwise
 
 import numpy as np
 
-from mtprep.batching.histogram import bounds, ranges
 from mtprep.batching.plan import Step
+from mtprep.ragged import bounds, ranges
 
 
 class Grid:

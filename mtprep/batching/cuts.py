@@ -5,7 +5,8 @@ import heapq
 import numpy as np
 
 from mtprep.batching.buckets import bucket_rows
-from mtprep.batching.histogram import Histogram, bounds
+from mtprep.batching.histogram import Histogram
+from mtprep.ragged import bounds
 
 BATCH_PRICE = 0.07  # one more batch must save this share of a full batch's cells
 RECURRENCE_PRICE = 0.3  # of a batch that recurs, as a share of that price

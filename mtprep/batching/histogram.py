@@ -45,14 +45,3 @@ def histogram(lengths: Sequence[np.ndarray]) -> Histogram:
 def sorted_rows(keys: np.ndarray) -> np.ndarray:
     """The row numbers in stable order of their keys. Keys of 16 bits sort in linear time."""
     return np.argsort(keys, kind="stable").astype(np.min_scalar_type(-len(keys) - 1))
-
-
-def bounds(sizes: np.ndarray) -> np.ndarray:
-    """Where runs of these sizes start, and where the last one ends."""
-    return np.concatenate([[0], np.cumsum(sizes, dtype=np.int64)])
-
-
-def ranges(starts: np.ndarray, sizes: np.ndarray) -> np.ndarray:
-    """`arange(start, start + size)` for each start and size, end to end."""
-    edges = bounds(sizes)
-    return np.repeat(starts - edges[:-1], sizes) + np.arange(edges[-1])

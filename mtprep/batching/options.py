@@ -6,6 +6,8 @@ from typing import Any
 from mtprep.errors import Error
 
 DEFAULT_MAX_TOKENS = 4096
+ACCELERATOR_SHAPES = 16  # what shapes="auto" means where each shape is compiled
+BUCKETS = 40  # for streamed batches
 
 
 @dataclass(frozen=True)

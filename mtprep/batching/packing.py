@@ -6,10 +6,11 @@ from typing import Any
 import numpy as np
 
 from mtprep.batching.cuts import even_cuts, split_for_workers
-from mtprep.batching.histogram import Histogram, bounds, histogram, sorted_rows
+from mtprep.batching.histogram import Histogram, histogram, sorted_rows
 from mtprep.batching.options import PlanOptions
 from mtprep.batching.plan import Seating
 from mtprep.errors import Error
+from mtprep.ragged import bounds
 
 USUAL_WIDTH = 128
 

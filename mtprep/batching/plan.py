@@ -6,8 +6,8 @@ from functools import cached_property
 
 import numpy as np
 
-from mtprep.batching.histogram import ranges
 from mtprep.batching.options import PlanOptions
+from mtprep.ragged import ranges
 
 
 @dataclass(frozen=True)

@@ -6,12 +6,13 @@ import numpy as np
 
 from mtprep.batching.buckets import bucket_rows
 from mtprep.batching.cuts import cheapest_cuts, even_cuts, full_cuts, split_for_workers
-from mtprep.batching.histogram import Histogram, bounds, histogram, sorted_rows
+from mtprep.batching.histogram import Histogram, histogram, sorted_rows
 from mtprep.batching.options import PlanOptions
 from mtprep.batching.packing import packed
 from mtprep.batching.plan import Plan, Seating, generator
 from mtprep.batching.shapes import grouped_in_shapes, mixed_in_shapes
 from mtprep.errors import Error
+from mtprep.ragged import bounds
 
 MOST_RECURRING = 0.05  # the share of batches that may be expected to be as in the last epoch
 

@@ -6,9 +6,10 @@ import numpy as np
 
 from mtprep.batching.buckets import bucket_rows, candidate_widths
 from mtprep.batching.cuts import split_for_workers
-from mtprep.batching.histogram import Histogram, bounds, histogram, sorted_rows
+from mtprep.batching.histogram import Histogram, histogram, sorted_rows
 from mtprep.batching.options import PlanOptions
 from mtprep.batching.plan import Seating, generator
+from mtprep.ragged import bounds
 
 MOST_WIDTHS = 100  # a side, that the search considers
 MOST_SWEEPS = 6

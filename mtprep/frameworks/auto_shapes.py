@@ -11,10 +11,9 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from mtprep.batching import PlanOptions
+from mtprep.batching.options import ACCELERATOR_SHAPES
 from mtprep.console import say
 from mtprep.frameworks import tf_batches
-
-ACCELERATOR_SHAPES = 16
 
 
 @dataclass(frozen=True)

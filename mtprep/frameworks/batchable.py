@@ -15,6 +15,7 @@ from mtprep.batching.sequences import Pairs
 from mtprep.errors import Error
 from mtprep.frameworks.auto_shapes import choose_shapes
 from mtprep.frameworks.tf_batches import tf_dataset
+from mtprep.options import refuse_unknown
 from mtprep.tokenizers.markers import Markers
 
 
@@ -105,10 +106,7 @@ class Batchable(ABC):
         return path and Path(path), ""
 
     def _layout(self, split: str, options: Mapping[str, Any], known: type) -> Layout:
-        names = list(known.__annotations__)
-        for name in options:
-            if name not in names:
-                raise Error(f"There is no option {name!r}. The options are {', '.join(names)}.")
+        refuse_unknown(options, known.__annotations__)
         name = options.get("layout", "keras")
         if name == "hf" and options.get("pack"):
             raise Error('pack does not go with layout="hf": those models take no segment ids.')

@@ -9,7 +9,6 @@ import xxhash
 
 from mtprep.frameworks.tf_ragged import expand, ragged
 from mtprep.frameworks.tf_wordpiece import GraphWordPiece, is_bert
-from mtprep.ragged import Ragged
 from mtprep.tokenizers.backend import Backend
 from mtprep.tokenizers.sentencepiece import SPACE_MARK, STAND_IN, SentencePiece
 from mtprep.tokenizers.whitespace import Whitespace
@@ -54,10 +53,10 @@ class GraphSentencePiece(tf.Module):
         self.word_once = backend.word_once and not has_exceptions
 
     def encode(self, texts: tf.Tensor) -> tf.RaggedTensor:
-        if not (marked := self._backend.space_mark_bytes):
+        if not self._backend.space_mark_bytes:
             return tf.cast(self._model.tokenize(texts), tf.int64)
         ids = self._model.tokenize(tf.strings.regex_replace(texts, SPACE_MARK, STAND_IN))
-        table = Ragged.from_lists([marked.get(n, [n]) for n in range(len(self._backend.pieces))])
+        table = self._backend.space_mark_table
         return tf.cast(expand(ids, ragged(table.values, table.offsets)), tf.int64)
 
     def decode(self, ids: tf.RaggedTensor) -> tf.Tensor:

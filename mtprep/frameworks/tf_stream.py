@@ -8,7 +8,7 @@ import tensorflow as tf
 
 from mtprep.batching.buckets import bucket_rows, bucket_widths
 from mtprep.batching.cuts import full_cuts
-from mtprep.batching.options import PlanOptions, whole_number
+from mtprep.batching.options import BUCKETS, PlanOptions, whole_number
 from mtprep.console import say
 from mtprep.errors import Error
 from mtprep.frameworks.auto_shapes import machine_shapes
@@ -17,7 +17,6 @@ from mtprep.sources.tf_dataset import refuse_endless, text_pairs
 CHUNK = 65_536  # pairs tokenized at once: the more, the fewer times each word is looked up
 SAMPLE = 8_192  # pairs to whose lengths the buckets are fitted
 DENSE_ROWS = 512  # pairs that travel padded to one width on their way to the buckets
-BUCKETS = 40
 
 
 def make_batches(

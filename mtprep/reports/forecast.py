@@ -8,12 +8,10 @@ import numpy as np
 
 from mtprep.batching import Plan, PlanOptions, plan_batches
 from mtprep.batching.buckets import bucket_rows, bucket_widths
-from mtprep.batching.histogram import bounds, sorted_rows
-from mtprep.batching.options import DEFAULT_MAX_TOKENS
+from mtprep.batching.histogram import sorted_rows
+from mtprep.batching.options import ACCELERATOR_SHAPES, BUCKETS, DEFAULT_MAX_TOKENS
 from mtprep.batching.plan import Seating
-
-BUCKETS = 40
-SHAPES = 16
+from mtprep.ragged import bounds
 
 Forecast = Callable[[], dict[str, Any]]
 
@@ -30,7 +28,7 @@ def forecasts(
         planned("padded_batch", {"batch_size": batch_size, "group_by_length": False}),
         partial(_bucketed, lengths, max_tokens),
         planned("planned", budget),
-        planned("fixed_shapes", {**budget, "shapes": SHAPES}),
+        planned("fixed_shapes", {**budget, "shapes": ACCELERATOR_SHAPES}),
         planned("packed", {**budget, "pack": True}),
     ]
 

@@ -17,7 +17,6 @@ from mtprep.reports.lengths import joint_lengths, losses, lost_at, ratios, sprea
 from mtprep.reports.signature import signature
 from mtprep.reports.tally import Tally, tally
 from mtprep.store.reading import Contents
-from mtprep.store.shard import StoredSequences
 from mtprep.tokenizers.tokenizer import Tokenizer
 from mtprep.workers import open_workers
 
@@ -36,7 +35,9 @@ def statistics(
     manifest, vocabulary = deepcopy(contents.manifest), contents.vocabulary  # callers get its parts
     counts, max_len = manifest.counts, manifest.options["max_len"]
     markers = [len(side.markers.start + side.markers.end) for side in vocabulary]
-    pairs = {fate: _pairs(contents, fate) for fate in (*counts["splits"], "too_long")}
+    pairs = {
+        fate: Pairs(fate, *contents.sequences(fate)) for fate in (*counts["splits"], "too_long")
+    }
     with open_workers(workers) as pool:
         cells = Layout(pairs["train"], vocabulary.src.markers, vocabulary.tgt.markers).lengths()
         plans = [pool.submit(task) for task in forecasts(cells, max_tokens, batch_size)]
@@ -75,12 +76,6 @@ def statistics(
         "batching": batching,
     }
     return {"findings": findings(stats), **stats}
-
-
-def _pairs(contents: Contents, fate: str) -> Pairs:
-    rows = [shard.rows(fate) for shard in contents.shards]
-    ids = ([shard.ids(side) for shard in contents.shards] for side in SIDES)
-    return Pairs(fate, *(StoredSequences(side_ids, rows) for side_ids in ids))
 
 
 def _side(tokenizer: Tokenizer, counted: Tally) -> dict[str, Any]:

@@ -9,10 +9,10 @@ from typing import TypeVar
 import pyarrow as pa
 
 from mtprep.errors import Error
-from mtprep.options import folder_path
+from mtprep.options import SIDES, folder_path
 from mtprep.store.arrow_files import read_batch
 from mtprep.store.manifest import TOKENIZER, Manifest, read_manifest
-from mtprep.store.shard import Shard
+from mtprep.store.shard import Shard, StoredSequences
 from mtprep.tokenizers.vocabulary import Vocabulary
 
 T = TypeVar("T")
@@ -29,6 +29,11 @@ class Contents:
     @property
     def splits(self) -> dict[str, int]:
         return dict(self.manifest.counts["splits"])
+
+    def sequences(self, fate: str) -> list[StoredSequences]:
+        """Each side's ids for the pairs of one split, or of one reason for dropping."""
+        rows = [shard.rows(fate) for shard in self.shards]
+        return [StoredSequences([shard.ids(side) for shard in self.shards], rows) for side in SIDES]
 
 
 def open_folder(path: Path) -> Contents:

@@ -12,6 +12,7 @@ from mtprep.batching.layouts import IGNORED_LABEL
 from mtprep.batching.options import whole_number
 from mtprep.errors import Error
 from mtprep.frameworks.tf_batches import tf_dataset
+from mtprep.options import refuse_unknown
 from mtprep.ragged import Ragged
 
 LABELS = "labels"
@@ -90,9 +91,7 @@ class Examples:
 
     def numpy_batches(self, **options: Unpack[TableBatchOptions]) -> Batches:
         """The same as `batches`, as NumPy arrays and without TensorFlow. It has a `len()`."""
-        known = list(TableBatchOptions.__annotations__)
-        if unknown := [name for name in options if name not in known]:
-            raise Error(f"There is no option {unknown[0]!r}. The options are {', '.join(known)}.")
+        refuse_unknown(options, TableBatchOptions.__annotations__)
         if not len(self):
             raise Error("There are no rows to make batches of.")
         planning: dict[str, Any] = {"shuffle": False, **options}

@@ -7,7 +7,6 @@ import pyarrow.compute as pc
 from mtprep.ragged import Ragged
 from mtprep.tables.runs import Cells
 
-INTEGER = r"[-+]?\d+"
 NUMBER = r"[-+]?(?:(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?|(?i:nan|inf|infinity))"
 ZERO_PADDED = r"0\d+"  # a code, such as 007, which no number gives back
 # What repr() puts around an array, and around each of NumPy's scalars in a list.

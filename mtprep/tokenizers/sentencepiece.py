@@ -100,6 +100,12 @@ class SentencePiece:
         stand_in, *mark = self.processor.piece_to_id(names)
         return {stand_in: mark}
 
+    @cached_property
+    def space_mark_table(self) -> Ragged:
+        """What each id becomes: itself, but for the stand-in's."""
+        marked = self.space_mark_bytes
+        return Ragged.from_lists([marked.get(id_, [id_]) for id_ in range(len(self.pieces))])
+
     def needs_context(self, words: pa.Array) -> np.ndarray | None:
         weights = np.zeros(len(words))
         if self.exact_characters:
@@ -121,10 +127,7 @@ class SentencePiece:
             values.extend(chain.from_iterable(rows))
             lengths.extend(map(len, rows))
         ids = Ragged.from_lengths(np.array(values, np.int32), np.array(lengths, np.int64))
-        if not marked:
-            return ids
-        table = [marked.get(id_, [id_]) for id_ in range(len(self.pieces))]
-        return ids.expand(Ragged.from_lists(table))
+        return ids.expand(self.space_mark_table) if marked else ids
 
     def decode(self, ids: list[list[int]]) -> list[str]:
         return self.processor.decode(ids, num_threads=1) if ids else []
