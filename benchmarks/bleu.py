@@ -47,11 +47,11 @@ def on_one_core(*command: object) -> str:
     return subprocess.run(arguments, check=True, capture_output=True, text=True, env=threads).stdout
 
 
-def bleu(folder: Path, seed: int, *options: str) -> list[float]:
+def bleu(folder: Path, seed: int, *options: str, steps: int = STEPS) -> list[float]:
     """The scores that the training script prints."""
     with tempfile.TemporaryDirectory() as out:
         script = ROOT / "scripts" / "train_transformer.py", folder, "-o", out, *options
-        said = on_one_core(*script, "--steps", STEPS, "--seed", seed, "--save-every", STEPS)
+        said = on_one_core(*script, "--steps", steps, "--seed", seed, "--save-every", steps)
     return [*map(float, re.findall(r"BLEU\S* = ([\d.]+)", said))]
 
 

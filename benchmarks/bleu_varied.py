@@ -1,12 +1,10 @@
 """What augmentation and sampling do to BLEU: see docs/augmentation.md.
 
-`python -m benchmarks.bleu_varied capitals` takes about a quarter of an hour on two cores, and
-`python -m benchmarks.bleu_varied sampling` somewhat longer.
+`python -m benchmarks.bleu_varied capitals` and `... sampling` each take 20 minutes on two cores.
 """
 
 import argparse
 import importlib
-import statistics
 import sys
 import tempfile
 from concurrent.futures import ThreadPoolExecutor
@@ -18,23 +16,25 @@ from benchmarks.bleu import MULTI30K, SETS, bleu, on_one_core
 from benchmarks.harness import ROOT
 
 AUGMENT = "upper=0.05,title=0.05,typos=0.05"
+EQUAL_STEPS = 7500
 FEW_PAIRS, FEW_PIECES = 5000, 4000
 CHECKED_EVERY, PATIENCE = 500, 2  # steps; and checks in a row without a better validation score
 SCHEDULED = 8000  # steps, over which the learning rate falls
 
 
 def capitals(out: str) -> None:
-    options = {"src": "de", "tgt": "en", "vocab_size": 8000, "quiet": True, **SETS}
-    data = mtprep.prepare(MULTI30K / "train", out=out, **options)
-    for name, varied in ("plain", ()), ("augmented", ("--augment", AUGMENT)):
+    """One seed of each, side by side. The augmented run's vocabulary has learned capitals."""
 
-        def scores(seed: int, varied: tuple[str, ...] = varied) -> list[float]:
-            return bleu(data.path, seed, *varied, "--test-augment", "upper=1")
+    def row(name: str, share: float, varied: tuple[str, ...]) -> str:
+        folder = Path(out, name)
+        options = {"src": "de", "tgt": "en", "vocab_size": 8000, "capitals": share, **SETS}
+        mtprep.prepare(MULTI30K / "train", out=folder, quiet=True, **options)
+        scores = bleu(folder, 0, *varied, "--test-augment", "upper=1", steps=EQUAL_STEPS)
+        return f"| {name} | {' | '.join(f'{score:.1f}' for score in scores)} |"
 
-        with ThreadPoolExecutor() as runs:
-            columns = zip(*runs.map(scores, (0, 1)), strict=True)
-        cells = (f"{statistics.mean(own):.1f} ({own[0]:.2f}, {own[1]:.2f})" for own in columns)
-        print(f"| {name} | {' | '.join(cells)} |", flush=True)
+    with ThreadPoolExecutor() as runs:
+        rows = runs.map(row, ["plain", "augmented"], [0, 0.05], [(), ("--augment", AUGMENT)])
+        print(*rows, sep="\n")
 
 
 def sampling(out: str) -> None:

@@ -31,6 +31,7 @@ _MODIFIERS = {
 }
 # Where corpora and models use two codes for one language, and the standards do not: Norwegian is
 # Bokmål, FLORES has one kind each of Pashto, Quechua and Fula, and M2M has ns for Sepedi.
+_WITH_TWO_I = "tr", "az"
 _USUAL = {"no": "nb", "pbt": "ps", "quy": "qu", "fuv": "ff", "ns": "nso"}
 # ISO 639's codes for none or any, and its code for a kind of Sardinian.
 _NO_LANGUAGE = re.compile("mis|mul|zxx|q[a-t][a-z]|src")
@@ -95,6 +96,14 @@ def is_language(label: str) -> bool:
     """Whether this names a language with a two-letter code. Any three letters name some other."""
     language = parse(label)
     return language is not None and len(language.code) == 2
+
+
+def has_two_i(label: str) -> bool:
+    """Whether the language keeps a dotted and a dotless i apart, in capitals too."""
+    if len(label) == 2:  # most labels, for which importing langcodes would take too long
+        return plain(label) in _WITH_TWO_I
+    language = parse(label)
+    return language is not None and language.code in _WITH_TWO_I
 
 
 def differ(a: str, b: str) -> bool:

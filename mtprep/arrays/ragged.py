@@ -54,11 +54,13 @@ class Ragged:
         # Seen as byte strings, the rows are copied by Arrow with one memcpy each, which is
         # several times faster than its list kernel or NumPy's repeat-and-index.
         width = self.values.itemsize
-        if len(rows) * 8 < len(self):  # few of many: do not pass over every offset
+        has_byte_offsets = width == 1 and self.offsets.dtype == np.int64
+        if len(rows) * 8 < len(self) and not has_byte_offsets:  # spare a pass over every offset
             starts = self.offsets[rows]
             sizes = self.offsets[rows + 1] - starts
             return Ragged.from_lengths(self.values[ranges(starts, sizes)], sizes)
-        byte_offsets = np.multiply(self.offsets, width, dtype=np.int64)
+        byte_offsets = np.ascontiguousarray(self.offsets, np.int64)
+        byte_offsets = byte_offsets if width == 1 else byte_offsets * width
         buffers = [None, pa.py_buffer(byte_offsets), pa.py_buffer(self.values)]
         strings = pa.Array.from_buffers(pa.large_binary(), len(self), buffers)
         _, offset_buffer, data = strings.take(rows).buffers()
@@ -123,6 +125,19 @@ class Ragged:
             done = self.offsets[rows[n] + 1]
         lengths[rows] = others.lengths
         return Ragged.from_lengths(np.concatenate([*stretches, self.values[done:]]), lengths)
+
+    def with_runs(self, places: np.ndarray, runs: "Ragged") -> "Ragged":
+        """A copy in which the value at each of these ascending places is a row of `runs`."""
+        sizes = runs.lengths
+        if (sizes == 1).all():
+            values = self.values.copy()
+            values[places] = runs.values
+            return self.with_values(values)
+        times = np.ones(len(self.values), np.int64)
+        times[places] = sizes
+        values, growth = np.repeat(self.values, times), bounds(sizes - 1)
+        values[ranges(places + growth[:-1], sizes)] = runs.values
+        return Ragged(values, self.offsets + growth[np.searchsorted(places, self.offsets)])
 
     def with_values(self, values: np.ndarray) -> "Ragged":
         return Ragged(values, self.offsets)

@@ -13,8 +13,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from mtprep.arrays.ragged import Ragged
-from mtprep.arrays.strings import utf8
+from mtprep.arrays.ragged import Ragged, bounds
+from mtprep.arrays.strings import from_utf8, utf8
 
 if TYPE_CHECKING:
     from mtprep.arrays.numbering import Numbering
@@ -144,14 +144,33 @@ def code_points(strings: pa.Array) -> Ragged:
     return Ragged.from_lengths(points, pc.utf8_length(strings).to_numpy())
 
 
+def from_code_points(points: Ragged) -> pa.Array:
+    """The reverse."""
+    text = str(np.ascontiguousarray(points.values, np.uint32).data, "utf-32-le")
+    wide = np.flatnonzero(points.values >= 0x80)
+    more_bytes = bounds(np.searchsorted([0x80, 0x800, 0x10000], points.values[wide], side="right"))
+    offsets = points.offsets + more_bytes[np.searchsorted(wide, points.offsets)]
+    return from_utf8(np.frombuffer(text.encode(), np.uint8), offsets)
+
+
+def marked(points: np.ndarray, test: Callable[[str], bool]) -> np.ndarray:
+    """For each code point, whether its character passes a test."""
+    return _by_character(points, test, bool).take(points)
+
+
 def character_sums(strings: pa.Array, value: Callable[[str], int]) -> np.ndarray:
     """For each string, the sum of `value` over its characters, modulo 2**64."""
-    points = code_points(strings).values
-    table = np.zeros(int(points.max(initial=0)) + 1, np.uint64)
+    table = _by_character(code_points(strings).values, lambda own: value(own) % 2**64, np.uint64)
+    return character_totals(strings, table.view(np.int64)).view(np.uint64)
+
+
+def _by_character(points: np.ndarray, value: Callable[[str], int], dtype: type) -> np.ndarray:
+    """A table by code point. `value` is asked once for each character that occurs."""
+    table: np.ndarray = np.zeros(int(points.max(initial=0)) + 1, dtype)
     table[points] = 1
     present = np.flatnonzero(table)
-    table[present] = np.array([value(chr(point)) % 2**64 for point in present.tolist()], np.uint64)
-    return character_totals(strings, table.view(np.int64)).view(np.uint64)
+    table[present] = np.array([value(chr(point)) for point in present.tolist()], dtype)
+    return table
 
 
 def character_totals(strings: pa.Array, table: np.ndarray) -> np.ndarray:

@@ -49,6 +49,12 @@ def number(name: str, value: Any, *, may_be_0: bool = False) -> float:
     return float(value)
 
 
+def rate(name: str, value: Any) -> float:
+    if not isinstance(value, Real) or isinstance(value, bool) or not 0 <= float(value) <= 1:
+        refuse(name, value, "a number from 0 to 1")
+    return float(value)
+
+
 def flag(name: str, value: Any) -> bool:
     """On or off. Text is refused, since "no" would count as on."""
     if value not in (True, False, None):

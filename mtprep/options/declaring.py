@@ -11,7 +11,7 @@ class Declaration(NamedTuple):
     help: str
     check: Check | None
     metavar: str | None
-    typed: type | None  # on the command line: str, int, bool, or list if it can be repeated
+    typed: type | None  # on the command line: str, int, float, bool, or list if it can be repeated
     flag: str | None  # where that is not its name with hyphens
 
 

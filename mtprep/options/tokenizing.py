@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Any
 
-from mtprep.options.checks import at_least, is_text, listed, refuse
+from mtprep.options.checks import at_least, is_text, listed, rate, refuse
 from mtprep.options.declaring import Group, option, switch
 from mtprep.options.template import checked_template
 
@@ -40,6 +40,10 @@ class Tokenizing(Group):
     )
     separate_vocab: bool = switch("A subword model for each language.")
     lowercase: bool = switch("Lowercase the text before it is tokenized.")
+    capitals: float = option(
+        0.0, "Also learn pieces for capitals, as if this share of the text had them: 0.05.",
+        rate, "P", typed=float,
+    )  # fmt: skip
     tags: tuple[str, ...] = option(
         (), "Tokens to reserve for mixing, such as <2de>,<bt>.", tag_list, "TAG,...", typed=list
     )

@@ -3,11 +3,10 @@
 import inspect
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
-from numbers import Real
 from typing import TYPE_CHECKING, Any
 
 from mtprep.errors import Error
-from mtprep.options.checks import at_least, listed, refuse
+from mtprep.options.checks import at_least, listed, rate, refuse
 from mtprep.options.declaring import Group, option
 
 if TYPE_CHECKING:
@@ -19,17 +18,11 @@ Augment = Mapping[Any, float]  # the rate of each change, by its name or its `Ow
 Sampling = float | tuple[float, float]
 
 
-def _rate(name: str, value: Any) -> float:
-    if not isinstance(value, Real) or isinstance(value, bool) or not 0 <= float(value) <= 1:
-        refuse(name, value, "a number from 0 to 1")
-    return float(value)
-
-
 def _one_a_side(name: str, value: Any) -> tuple[float, ...]:
     sides = value if isinstance(value, tuple | list) else (value, value)
     if len(sides) != 2:
         refuse(name, value, "one number, or one for the source and one for the target")
-    return tuple(_rate(name, side) for side in sides)
+    return tuple(rate(name, side) for side in sides)
 
 
 def _rates(name: str, value: Any) -> Augment:
@@ -41,8 +34,8 @@ def _rates(name: str, value: Any) -> Augment:
         except TypeError:
             raise Error(f"A function in {name} must take (src, tgt, generator).") from None
     return {
-        change: _rate(f"The rate of {getattr(change, '__name__', change)} in {name}", rate)
-        for change, rate in value.items()
+        change: rate(f"The rate of {getattr(change, '__name__', change)} in {name}", own)
+        for change, own in value.items()
     }
 
 
@@ -88,6 +81,6 @@ def typed_rates(settings: Iterable[str]) -> dict[str, float]:
 
 def _typed(name: str, text: str) -> float:
     try:
-        return _rate(name, float(text[:-1]) / 100 if text.endswith("%") else float(text))
+        return rate(name, float(text[:-1]) / 100 if text.endswith("%") else float(text))
     except ValueError:
         refuse(name, text, "a number from 0 to 1")

@@ -3,15 +3,40 @@
 import re
 from collections import Counter
 
+import numpy as np
+import pyarrow as pa
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from mtprep import Error
-from mtprep.batching.views.augmentation.pair import Pair
+from mtprep.batching.views.augmentation.block import Block
 from mtprep.batching.views.augmentation.registry import CHANGES
 
 
+def all_changed(name, pairs, seeds, languages=("de", "en")):
+    sides = (pa.array(side, pa.large_string()) for side in zip(*pairs, strict=True))
+    src, tgt = CHANGES[name](Block(*sides, languages, np.array(seeds, np.uint64)))
+    return list(zip(src.to_pylist(), tgt.to_pylist(), strict=True))
+
+
 def changed(name, src, tgt, languages=("de", "en"), seed=0):
-    return CHANGES[name](Pair(src, tgt, languages, seed))
+    return all_changed(name, [(src, tgt)], [seed], languages)[0]
+
+
+texts = st.text("abiß ('„.¿é𝒶1\ufeff", max_size=9) | st.text("ab ", min_size=60, max_size=130)
+
+
+@given(st.sampled_from([*CHANGES]), st.lists(st.tuples(texts, texts), min_size=1, max_size=5))
+def test_a_change_does_not_depend_on_the_pairs_beside_it(name, pairs):
+    alone = [changed(name, *pair, seed=seed) for seed, pair in enumerate(pairs)]
+    assert all_changed(name, pairs, range(len(pairs))) == alone
+
+
+@given(st.text("abß ('„.é1", max_size=12))
+def test_title_equals_a_regular_expression(text):
+    expected = re.sub(r"(?<![^ ])(['(„](?:[^\w ]?[^ ])?|[^ ])", lambda m: m[0].upper(), text)
+    assert changed("title", text, "")[0] == expected
 
 
 @pytest.mark.parametrize(
@@ -53,7 +78,7 @@ def test_a_change_that_means_nothing_leaves_the_pair_alone(names, pair):
 
 @pytest.mark.parametrize("src", ["Es kostet 1200 Euro, ja.", "Это стоит 1200 евро, да."])
 def test_a_typo_changes_a_letter_of_the_source(src):
-    results = [changed("typos", src, "Target.", seed=seed) for seed in range(300)]
+    results = all_changed("typos", [(src, "Target.")] * 300, range(300))
     assert {tgt for _, tgt in results} == {"Target."}
     assert len(set(results)) > 20
     for typed, _ in results:

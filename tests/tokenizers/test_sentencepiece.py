@@ -242,3 +242,13 @@ def test_the_unigram_trainer_gets_no_more_weight_from_a_larger_corpus(monkeypatc
     for times in (1, 100_000):
         train_subwords(pa.array([*counts]), times * np.array([*counts.values()]), options)
     assert totals[0] == totals[1] == counts.total()
+
+
+@pytest.mark.parametrize("tokenizer", ["sentencepiece", "unigram"])
+def test_a_vocabulary_can_learn_capitals(prepare, tokenizer):
+    def tokens(recase, **options):
+        data = prepare(tokenizer=tokenizer, vocab_size=1500, **options)
+        return sum(map(len, data.tgt_tokenizer.encode(recase(t) for _, t in data.text("test"))))
+
+    assert tokens(str.upper, capitals=0.1) < 0.75 * tokens(str.upper)
+    assert tokens(str, capitals=0.1) < 1.05 * tokens(str)

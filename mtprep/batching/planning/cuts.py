@@ -12,6 +12,7 @@ BATCH_PRICE = 0.07  # one more batch must save this share of a full batch's cell
 RECURRENCE_PRICE = 0.3  # of a batch that recurs, as a share of that price
 SEARCH_POINTS = 16_000  # places inside batches that the search for better cuts may try
 MOST_POINTS_A_BATCH = 64
+POINTS_AT_ONCE = 48  # whose batches are priced in one go
 
 
 def even_cuts(rows: int, size: int, world: int, steps: int = 0) -> np.ndarray:
@@ -59,20 +60,35 @@ def cheapest_cuts(cells: Histogram, max_tokens: int) -> np.ndarray:
     widths = np.maximum(np.maximum.reduceat(cells.widths, first_cell), cells.widths[last_cell])
     earliest = np.searchsorted(points, points[1:] - capacity[last_cell])
     price = round(BATCH_PRICE * max_tokens * widths.shape[1])
-    between_cells = np.isin(points, edges)
+    # A batch of whole cells would be the same in every epoch.
+    recurrence = np.isin(points, edges) * round(RECURRENCE_PRICE * price)
     cost = np.zeros(len(points), np.int64)
     previous = [0] * len(points)
-    for end, first in enumerate(earliest.tolist(), 1):
-        width = np.maximum.accumulate(widths[first:end][::-1]).sum(axis=1)[::-1]
-        costs = cost[first:end] + (points[end] - points[first:end]) * width
-        if between_cells[end]:  # a batch of whole cells would be the same in every epoch
-            costs += between_cells[first:end] * round(RECURRENCE_PRICE * price)
-        best = int(costs.argmin())
-        cost[end], previous[end] = costs[best] + price, first + best
+    for some in range(1, len(points), POINTS_AT_ONCE):
+        ends = np.arange(some, min(some + POINTS_AT_ONCE, len(points)))
+        firsts = earliest[ends - 1]
+        starts = np.arange(start := int(firsts.min()), ends[-1])
+        prices = price + _cells_of_batches(points, widths, starts, ends)
+        prices += np.minimum.outer(recurrence[ends], recurrence[starts])
+        for end, first, own in zip(ends.tolist(), firsts.tolist(), prices, strict=True):
+            costs = cost[first:end] + own[first - start : end - start]
+            best = costs.argmin()
+            cost[end], previous[end] = costs[best], first + best
     path = [len(points) - 1]
     while path[-1]:
         path.append(previous[path[-1]])
     return points[path[::-1]]
+
+
+def _cells_of_batches(
+    points: np.ndarray, widths: np.ndarray, starts: np.ndarray, ends: np.ndarray
+) -> np.ndarray:
+    """(ends, starts): the size of a batch of the rows between these points, padding included."""
+    is_within = starts[::-1] < ends[:, None]
+    width = sum(
+        np.maximum.accumulate(is_within * side[starts[::-1]], axis=1)[:, ::-1] for side in widths.T
+    )
+    return (points[ends, None] - points[starts]) * width
 
 
 def split_for_workers(cuts: np.ndarray, world: int, steps: int = 0) -> np.ndarray:

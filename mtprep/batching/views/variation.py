@@ -6,25 +6,25 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-import pyarrow as pa
 import xxhash
 
 from mtprep.arrays.hashes import as_fraction, scrambled
 from mtprep.arrays.ragged import Ragged
 from mtprep.arrays.strings import from_utf8, utf8
 from mtprep.batching.cells import Cells
+from mtprep.batching.views.augmentation.block import Block, Change, Texts
 from mtprep.batching.views.augmentation.join import may_lead, run_together
-from mtprep.batching.views.augmentation.pair import Pair
 from mtprep.batching.views.augmentation.registry import CASINGS, Chance, chances
 from mtprep.batching.views.originals import Originals
 from mtprep.batching.views.pairs import PairIds
 from mtprep.batching.views.variants import AS_STORED, Variants
 from mtprep.errors import Error
+from mtprep.options.names import Direction
 from mtprep.options.variation import JOIN, VariationOptions
 from mtprep.tokenizers.prompts import Prompts
 from mtprep.tokenizers.vocabulary import Vocabulary
 
-Texts = list[tuple[str, str]]
+_NO_TEXT = Ragged(np.zeros(0, np.uint8), np.zeros(1, np.int64))
 
 
 @dataclass(frozen=True)
@@ -66,9 +66,9 @@ class Variation:
         """These pairs in this epoch. One that would be too long stays as it is stored."""
         keys = self.originals.keys(rows, self.options.seed, epoch)
         changed, texts = self._augmented(rows, is_joined, keys)
-        sides = [pa.array([pair[n] for pair in texts], pa.large_string()) for n in (0, 1)]
+        sides = _as_arrow(texts)
         stored, prompts = self.originals.ids_of(rows), self.vocabulary.prompts
-        prompted = prompts and texts and self._prompted(prompts, rows[changed], sides)
+        prompted = prompts and len(changed) and self._prompted(prompts, rows[changed], sides)
 
         def ids_of(side: int) -> Ragged:
             tokenizer, ids = [*self.vocabulary][side], stored[side]
@@ -82,8 +82,7 @@ class Variation:
             src, tgt = threads.map(ids_of, (0, 1))
         rewritten = np.full(len(rows), AS_STORED)
         rewritten[changed] = np.arange(len(changed))
-        as_utf8 = Ragged(*utf8(sides[0])), Ragged(*utf8(sides[1]))
-        variants = Variants(self.originals, rows, is_joined, (src, tgt), rewritten, as_utf8)
+        variants = Variants(self.originals, rows, is_joined, (src, tgt), rewritten, texts)
         return variants.undone(self._too_long(variants.lengths))
 
     def fixed(self, rows: np.ndarray | None = None) -> Variants:
@@ -95,7 +94,7 @@ class Variation:
         sides = zip(self.cells.ids(lengths), self.limits, strict=True)
         return np.logical_or.reduce([side > limit for side, limit in sides])
 
-    def _prompted(self, prompts: Prompts, rows: np.ndarray, sides: list[pa.Array]) -> list[Ragged]:
+    def _prompted(self, prompts: Prompts, rows: np.ndarray, sides: Texts) -> list[Ragged]:
         src, tgt = sides
         return self.originals.by_direction(
             rows, lambda places, way: prompts.encode(src.take(places), tgt.take(places), way)
@@ -103,36 +102,61 @@ class Variation:
 
     def _augmented(
         self, rows: np.ndarray, is_joined: np.ndarray, keys: np.ndarray
-    ) -> tuple[np.ndarray, Texts]:
-        """The places of the rows that some change falls on, and their new text."""
+    ) -> tuple[np.ndarray, PairIds]:
+        """The places of the rows that some change falls on, and their new text as UTF-8."""
         falls = [_falls(chance, keys) for chance in self._chances]
         places = np.flatnonzero(np.logical_or.reduce([is_joined, *falls]))
         if not len(places):
-            return places, []
+            return places, (_NO_TEXT, _NO_TEXT)
         rows, keys = rows[places], keys[places]
         texts = self._joined_text(rows, np.flatnonzero(is_joined[places]))
-        languages = [self.originals.runs[n].languages for n in self.originals.run_of(rows).tolist()]
         for chance, is_chosen in zip(self._chances, falls, strict=True):
-            chosen = np.flatnonzero(is_chosen[places])
-            seeds = _for(f"within {chance.draw}", keys[chosen])
-            for n, seed in zip(chosen.tolist(), seeds.tolist(), strict=True):
-                texts[n] = chance.change(Pair(*texts[n], languages[n], seed))
+            if len(chosen := np.flatnonzero(is_chosen[places])):
+                seeds = _for(f"within {chance.draw}", keys[chosen])
+                new = self._changed(chance.change, rows[chosen], _taken(texts, chosen), seeds)
+                texts = _replaced(texts, chosen, new)
         return places, texts
 
-    def _joined_text(self, rows: np.ndarray, firsts: np.ndarray) -> Texts:
-        texts = as_strings(self.originals.text_of(np.append(rows, rows[firsts] + 1)))
-        for n, (src, tgt) in zip(firsts.tolist(), texts[len(rows) :], strict=True):
-            texts[n] = run_together(texts[n][0], src), run_together(texts[n][1], tgt)
-        return texts[: len(rows)]
+    def _changed(
+        self, change: Change, rows: np.ndarray, texts: PairIds, seeds: np.ndarray
+    ) -> Sequence[Ragged]:
+        def of_direction(places: np.ndarray, languages: Direction) -> PairIds:
+            block = Block(*_as_arrow(_taken(texts, places)), languages, seeds[places])
+            return _as_utf8(change(block))
+
+        return self.originals.by_direction(rows, of_direction)
+
+    def _joined_text(self, rows: np.ndarray, firsts: np.ndarray) -> PairIds:
+        texts = self.originals.text_of(rows)
+        halves = _taken(texts, firsts), self.originals.text_of(rows[firsts] + 1)
+        src, tgt = map(run_together, *map(_as_arrow, halves))
+        return _replaced(texts, firsts, _as_utf8((src, tgt)))
 
     @cached_property
     def _chances(self) -> list[Chance]:
         return [*chances(self.options.augment)]
 
 
-def as_strings(text: PairIds) -> Texts:
-    src, tgt = (from_utf8(side.values, side.offsets).to_pylist() for side in text)
-    return [*zip(src, tgt, strict=True)]
+def as_strings(text: PairIds) -> list[tuple[str, str]]:
+    src, tgt = _as_arrow(text)
+    return [*zip(src.to_pylist(), tgt.to_pylist(), strict=True)]
+
+
+def _as_arrow(text: PairIds) -> Texts:
+    src, tgt = (from_utf8(side.values, side.offsets) for side in text)
+    return src, tgt
+
+
+def _as_utf8(texts: Texts) -> PairIds:
+    return Ragged(*utf8(texts[0])), Ragged(*utf8(texts[1]))
+
+
+def _taken(text: PairIds, places: np.ndarray) -> PairIds:
+    return text[0].take(places), text[1].take(places)
+
+
+def _replaced(text: PairIds, places: np.ndarray, new: Sequence[Ragged]) -> PairIds:
+    return text[0].replace(places, new[0]), text[1].replace(places, new[1])
 
 
 def _falls(chance: Chance, keys: np.ndarray) -> np.ndarray:

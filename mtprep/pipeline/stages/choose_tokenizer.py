@@ -21,7 +21,7 @@ from mtprep.tokenizers.tags import Tagging, spare_tags, with_tags
 from mtprep.tokenizers.vocabulary import Vocabulary
 from mtprep.tokenizers.words.word_list import Splitter, WordList
 
-_BUILDING = "tokenizer", "vocab_size", "min_freq", "separate_vocab", "lowercase"
+_BUILDING = "tokenizer", "vocab_size", "min_freq", "separate_vocab", "lowercase", "capitals"
 
 
 def given_vocabulary(recipe: Recipe) -> Vocabulary | None:
@@ -111,6 +111,11 @@ def _given(options: Options, asked: Collection[str]) -> Vocabulary | None:
             f"--min-freq cuts a word vocabulary, and --tokenizer {argument} learns subwords. "
             "Give --vocab-size instead, or add --tokenizer spacy or whitespace."
         )
+    elif options.capitals and (kind.splitters or options.lowercase):
+        raise Error(
+            "--capitals learns subwords for text in capitals, so it goes with neither "
+            "--lowercase nor a vocabulary of whole words. Leave it out."
+        )
     else:
         return None
     source = vocabulary.src
@@ -133,7 +138,7 @@ def _refuse_building_options(
     options: Options, asked: Collection[str], vocabulary: object, built_with: Options | None = None
 ) -> None:
     """Adding --vocab to the command that built it is fine, since its options then hold."""
-    for option in ("vocab_size", "min_freq", "separate_vocab"):
+    for option in ("vocab_size", "min_freq", "separate_vocab", "capitals"):
         value = getattr(options, option)
         if option in asked and value and value != getattr(built_with, option, None):
             raise Error(

@@ -12,8 +12,11 @@ import pyarrow.compute as pc
 
 from mtprep.arrays.words import merge_distinct
 from mtprep.batching.shares import balanced
+from mtprep.batching.views.augmentation.title import titled
+from mtprep.batching.views.augmentation.upper import in_capitals
 from mtprep.cleaning.evidence import IdCounts
 from mtprep.cleaning.rules.registry import Judge
+from mtprep.languages import has_two_i
 from mtprep.options.corpus import Options
 from mtprep.options.names import SIDES
 from mtprep.pipeline.draft import DraftShard, Run, corpus_words, work_path
@@ -29,6 +32,7 @@ from mtprep.tokenizers.sentencepiece.model import SentencePiece
 from mtprep.tokenizers.sentencepiece.training import (
     default_size,
     likely_pieces,
+    sample_words,
     text_bytes,
     train_subwords,
 )
@@ -114,7 +118,7 @@ def _for_many_languages(
         counts = counted(_balancing(shards, kept, run.recipe.mixing.temperature))
     seen = np.flatnonzero(counts)
     seen = seen[pc.sort_indices(words.take(seen)).to_numpy()]  # which side had it first is chance
-    return train_subwords(words.take(seen), counts[seen], options)
+    return train_subwords(*_with_capitals(words.take(seen), counts[seen], options), options)
 
 
 def _first_occurrences(fates: Fates, monolingual: Sequence[DraftShard]) -> list[np.ndarray]:
@@ -173,5 +177,23 @@ def _likely_dropped(task: tuple[DraftShard, np.ndarray, list[Judge]]) -> np.ndar
 
 
 def _train(draft: Path, options: Options, counts: dict[str, np.ndarray]) -> SentencePiece:
-    words = pa.concat_arrays([corpus_words(draft, side) for side in counts])
-    return train_subwords(words, np.concatenate([*counts.values()]), options)
+    languages = dict[str, str](zip(SIDES, options.languages, strict=True))
+    sides = [
+        _with_capitals(corpus_words(draft, side), own, options, languages[side])
+        for side, own in counts.items()
+    ]
+    words, weights = zip(*sides, strict=True)
+    return train_subwords(pa.concat_arrays(words), np.concatenate(weights), options)
+
+
+def _with_capitals(
+    words: pa.Array, counts: np.ndarray, options: Options, language: str = ""
+) -> tuple[pa.Array, np.ndarray]:
+    """The words and counts, with those that `upper` and `title` would add at this rate."""
+    if not options.capitals:
+        return words, counts
+    rows, weights = sample_words(counts, round(min(1 / options.capitals, counts.sum() + 1)))
+    shares = np.rint(weights * options.capitals).astype(counts.dtype)
+    some, two_i = words.take(rows), has_two_i(language)
+    recased = [recase(some, two_i).cast(words.type) for recase in (in_capitals, titled)]
+    return pa.concat_arrays([words, *recased]), np.concatenate([counts, shares, shares])

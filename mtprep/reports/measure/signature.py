@@ -28,6 +28,7 @@ def signature(contents: Contents) -> str:
         "digest": "+".join(side.fingerprint[:8] for side in sides),
         "min_freq": built_words and options["min_freq"],
         "case": "lower" if vocabulary.src.lowercase else "mixed",
+        "capitals": options.get("capitals"),
         "tags": ",".join(vocabulary.src.reserved),
         "prefix": vocabulary.src.prefix and repr(vocabulary.src.prefix),
         "template": vocabulary.template and repr(vocabulary.template),

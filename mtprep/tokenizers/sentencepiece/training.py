@@ -66,7 +66,9 @@ def train_subwords(words: pa.Array, counts: np.ndarray, options: Options) -> Sen
             f"--vocab-size must be at least {size - room + 1} with SentencePiece, not {size}: "
             "the special tokens and the 256 bytes each need a piece."
         )
-    rows, weights = _sample(counts, max(1, round(in_all / (BYTES_A_PIECE * max(size, 32_000)))))
+    rows, weights = sample_words(
+        counts, max(1, round(in_all / (BYTES_A_PIECE * max(size, 32_000))))
+    )
     words = lowercased(words.take(rows)) if options.lowercase else words.take(rows)
     words = _with_learned_characters(words, weights, room)
     train = _unigram if options.tokenizer == "unigram" else _bpe
@@ -137,7 +139,7 @@ def _with_rounded_scores(model: bytes) -> bytes:
     return proto.SerializeToString()
 
 
-def _sample(counts: np.ndarray, floor: int) -> tuple[np.ndarray, np.ndarray]:
+def sample_words(counts: np.ndarray, floor: int) -> tuple[np.ndarray, np.ndarray]:
     """Which words the trainer sees, and with what weight.
 
     Its time follows the number of distinct words, and most are rare. A word seen less than

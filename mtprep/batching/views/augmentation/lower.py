@@ -1,11 +1,17 @@
 """Both sides without capitals."""
 
-from mtprep.batching.views.augmentation.pair import Pair, recased
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from mtprep.batching.views.augmentation.block import Block, Texts, recased
+from mtprep.tokenizers.word_once import lowercased
 
 
-def lower(pair: Pair) -> tuple[str, str]:
-    return recased(pair, _in_small_letters)
+def lower(block: Block) -> Texts:
+    return recased(block, _in_small_letters)
 
 
-def _in_small_letters(text: str, has_two_i: bool) -> str:
-    return (text.replace("I", "ı").replace("İ", "i") if has_two_i else text).lower()
+def _in_small_letters(texts: pa.Array, has_two_i: bool) -> pa.Array:
+    if has_two_i:
+        texts = pc.replace_substring(pc.replace_substring(texts, "I", "ı"), "İ", "i")
+    return lowercased(texts, normalised=False)

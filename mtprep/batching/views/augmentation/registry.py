@@ -4,10 +4,10 @@ from collections.abc import Iterator
 from functools import partial
 from typing import NamedTuple
 
+from mtprep.batching.views.augmentation.block import Change
 from mtprep.batching.views.augmentation.lower import lower
 from mtprep.batching.views.augmentation.no_final_punctuation import no_final_punctuation
 from mtprep.batching.views.augmentation.own_function import by_function
-from mtprep.batching.views.augmentation.pair import Change
 from mtprep.batching.views.augmentation.title import title
 from mtprep.batching.views.augmentation.typos import typos
 from mtprep.batching.views.augmentation.upper import upper

@@ -1,11 +1,15 @@
 """BOTH SIDES IN CAPITALS."""
 
-from mtprep.batching.views.augmentation.pair import Pair, recased
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from mtprep.batching.views.augmentation.block import Block, Texts, each_text, recased
 
 
-def upper(pair: Pair) -> tuple[str, str]:
-    return recased(pair, in_capitals)
+def upper(block: Block) -> Texts:
+    return recased(block, in_capitals)
 
 
-def in_capitals(text: str, has_two_i: bool) -> str:
-    return (text.replace("i", "İ") if has_two_i else text).upper()
+def in_capitals(texts: pa.Array, has_two_i: bool) -> pa.Array:
+    """Python's, which unlike Arrow's make SS of ß."""
+    return each_text(str.upper, pc.replace_substring(texts, "i", "İ") if has_two_i else texts)
