@@ -4,6 +4,7 @@ import argparse
 import compileall
 import importlib
 import pkgutil
+import sys
 from functools import cache
 from pathlib import Path
 
@@ -65,10 +66,16 @@ def main() -> None:
     work.mkdir(parents=True, exist_ok=True)
     compileall.compile_dir(ROOT / "mtprep", quiet=1)  # as pip does for the peers
     print(HEADER)
+    failed = False
     for area in arguments.areas or AREAS:
         for case in importlib.import_module(f"benchmarks.jobs.{area}").cases(Inputs(work)):
             if arguments.only in f"{case.job} {case.data}":
-                print(row(case, work, arguments.repeat_under), flush=True)
+                try:
+                    print(row(case, work, arguments.repeat_under), flush=True)
+                except RuntimeError as error:  # one row must not cost the hour of those after it
+                    print(error, file=sys.stderr)
+                    failed = True
+    sys.exit(failed)
 
 
 main()

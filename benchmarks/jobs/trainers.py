@@ -33,7 +33,7 @@ def cases(inputs: Inputs) -> Iterator[Case]:
         prepare = harness.mtprep("prepare", prefix, *DE_EN, *template, "-o", SCRATCH)
         peer = call(by_trl, prefix, pairs, SCRATCH)
         yield Case("`prepare` for SmolLM2's chat", name, prepare, "TRL, 2 processes", peer, 3)
-    yield Case("Prepare, and plan packed rows", "real", call(packed, inputs.real(), SCRATCH))
+    yield Case("Prepare, and plan packed rows", "1M", call(packed, inputs.grown(), SCRATCH))
 
 
 def fine_tune(folder: str, way: str, out: str) -> tuple[float, str]:

@@ -20,6 +20,7 @@ class CausalLayout:
 
     src: Markers
     tgt: Markers
+    for_torch: bool = False
 
     @property
     def cells(self) -> Cells:
@@ -34,7 +35,10 @@ class CausalLayout:
         return joined(prompts, completions), labels
 
     def batches(self, steps: Sequence[Step], ids: PairIds) -> list[Any]:
-        """Packed rows have no attention mask: with one, a model would not look for their pairs."""
+        """transformers keeps a packed row's pairs apart only with no attention mask and no cache.
+
+        Most models have a cache unless the call turns it off, so a batch of tensors does that.
+        """
         rows, labels = self.model_rows(ids)
         grid = Grid(steps, 0, rows.lengths)
         arrays = {"input_ids": grid.padded(rows.values, pad=self.src.model_pad)}
@@ -42,7 +46,10 @@ class CausalLayout:
             arrays["attention_mask"] = grid.segments(filler=1)
         else:
             arrays["position_ids"] = grid.positions()
-        return dicts(**arrays, labels=grid.padded(labels.values, pad=IGNORED_LABEL))
+        arrays["labels"] = grid.padded(labels.values, pad=IGNORED_LABEL)
+        if "position_ids" in arrays and self.for_torch:
+            arrays["use_cache"] = [np.array(False) for _ in steps]
+        return dicts(**arrays)
 
     def sources(self, steps: Sequence[Step], ids: Ragged) -> list[Any]:
         """The prompts alone, padded on the left."""

@@ -106,7 +106,7 @@ def layout_of(
         raise Error(f'pack does not go with layout="{name}": those models take no segment ids.')
     src, tgt = markers
     if cells.in_one_row:
-        return CausalLayout(src, tgt)
+        return CausalLayout(src, tgt, for_torch)
     bare = replace(src, start=(), end=())
     return PairLayout(src if options.source_markers else bare, tgt, name, for_torch)
 

@@ -67,9 +67,11 @@ def of_variants(contents: Contents, variants: Variants) -> Ragged:
     )[0]
 
 
-def of_text(contents: Contents, text: RawText, tag: str | None, direction: Any) -> Sources:
+def of_text(
+    contents: Contents, text: RawText, encoding: str | None, tag: str | None, direction: Any
+) -> Sources:
     """A row for each line, as the folder's sources are encoded."""
-    vocabulary, lines = contents.vocabulary, _lines(text)
+    vocabulary, lines = contents.vocabulary, _lines(text, encoding)
     way = _direction(contents, direction)
     if tag is not None and tag not in [*vocabulary.src.tags]:
         known = ", ".join(own for own in vocabulary.src.tags if "<spare" not in own) or "none"
@@ -83,11 +85,11 @@ def of_text(contents: Contents, text: RawText, tag: str | None, direction: Any) 
     return Sources(ids, np.arange(len(ids)), "lines")
 
 
-def _lines(text: Any) -> Iterable[pa.Array]:
+def _lines(text: Any, encoding: str | None) -> Iterable[pa.Array]:
     if isinstance(text, str | PathLike):
         with suppress(OSError, ValueError):  # a long sentence is no name that a file can have
             if (path := Path(text).expanduser()).exists():
-                return text_lines(path)
+                return text_lines(path, encoding)
         raise Error(f"There is no file {str(text)[:200]!r}. Give a sentence in a list.")
     if (
         not isinstance(text, Iterable)

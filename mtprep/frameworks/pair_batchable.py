@@ -3,6 +3,7 @@
 from abc import abstractmethod
 from collections.abc import Sequence
 from functools import partial
+from os import PathLike
 from pathlib import Path
 from typing import Any
 
@@ -63,6 +64,7 @@ class PairBatchable(Batchable):
         split: str | None = None,
         *,
         text: RawText | None = None,
+        encoding: str | None = None,
         tag: str | None = None,
         direction: str | Direction | None = None,
         max_tokens: int | None = None,
@@ -83,6 +85,7 @@ class PairBatchable(Batchable):
         The sources are those of a split, by default test, where an index is a pair's place among
         those that were read, from 0. Or they are raw `text`, a file or a list, where it is a
         line's place. Such lines may get a `tag`, and among several need a `direction`: "de>en".
+        A file is UTF-8, unless `encoding` names another.
 
         Rows of `src` past `len(indices)` are filler, which only `shapes=N` brings. The other
         keywords are as for `batches`, but `max_len` looks at the source alone. With "join" in
@@ -92,12 +95,14 @@ class PairBatchable(Batchable):
         arrays = layout_of(self.markers, self.contents.cells, options)
         if text is None and (tag or direction):
             raise Error('tag and direction go with text. A split has its own: see "test/de>en".')
+        if encoding is not None and not isinstance(text, str | PathLike):
+            raise Error("encoding goes with a file as text.")
         if text is not None and (split or options.varies):
             raise Error("text goes with no split, subword_sampling or augment.")
         if text is None:
             sources = self._sources(Part.named(split or "test"), options, arrays)
         else:
-            sources = of_text(self.contents, text, tag, direction)
+            sources = of_text(self.contents, text, encoding, tag, direction)
         return source_batches(self.contents, sources, arrays, options)
 
     @property

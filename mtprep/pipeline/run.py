@@ -74,7 +74,7 @@ def run_stages(job: Job, folder: Folder, workers: Workers) -> Manifest:
         findings["over_max_len"] = encode_pairs(run, fates, vocabulary)
         findings["unknown"] = unknown_shares(run, fates, vocabulary, given is not None)
         fates.check_shares()
-        if vocabulary.has_target_tags:
+        if recipe.has_target_tags:
             store_once(run, fates.shards)
     findings["example"], findings["example_languages"] = first_pair(fates)
     findings["kept_held_out"], findings["kept_vocabulary"] = earlier is not None, kept is not None

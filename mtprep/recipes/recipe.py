@@ -52,6 +52,11 @@ class Recipe:
     table: Table  # what all this was read from
     is_written: bool  # by the user, as a recipe
 
+    @property
+    def has_target_tags(self) -> bool:
+        """Whether a sentence has the same ids in every direction, and a tag says which is meant."""
+        return bool(self.languages) and not self.options.template
+
 
 @contextmanager
 def at_key(key: str) -> Iterator[None]:

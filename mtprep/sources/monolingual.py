@@ -38,9 +38,9 @@ def monolingual_parts(pattern: str, side: int, encoding: str | None) -> list[Par
     ]
 
 
-def text_lines(path: Path) -> Iterator[pa.Array]:
+def text_lines(path: Path, encoding: str | None) -> Iterator[pa.Array]:
     """The lines of a plain or compressed text file, in blocks."""
-    return _lines(_text_file(str(path)), None)
+    return _lines(_text_file(str(path)), encoding)
 
 
 def _text_file(name: str) -> File:

@@ -1,5 +1,7 @@
 """Decoder-only models, against their tokenizers and TRL."""
 
+import os
+
 import pytest
 
 import mtprep
@@ -10,7 +12,7 @@ GPT2, SMOL = "openai-community/gpt2", "HuggingFaceTB/SmolLM2-135M-Instruct"
 SPACED = "{src_language}: {src}\n{tgt_language}: "
 QUESTION = "Translate the following {src_language} text into {tgt_language}.\n\n{src}"
 NAMES = {"src_language": "German", "tgt_language": "English"}
-EVERY = 8  # one in so many of NTREX's lines
+EVERY = int(os.environ.get("MTPREP_NTREX_EVERY", 8))  # one in so many lines; all take minutes
 ODD = [
     (" Leer  davor. ", "  Spaces  too "),
     ("Zeile\neins\t", "\nLine one"),
@@ -221,5 +223,8 @@ def test_packed_and_unpacked_losses_agree_in_the_real_model(sample_pairs, tmp_pa
     (plain,), (packed,) = data.torch_batches(), data.torch_batches(pack=128, batch_size=4)
     with torch.no_grad():
         expected = model(**plain).loss.item()
-        assert model(**packed, use_cache=False).loss.item() == pytest.approx(expected, rel=1e-4)
-        assert model(**packed, use_cache=True).loss.item() != pytest.approx(expected, rel=1e-4)
+        assert model.config.use_cache
+        moved = {name: value.to("cpu") for name, value in packed.items()}
+        assert model(**moved).loss.item() == pytest.approx(expected, rel=1e-4)
+        del moved["use_cache"]
+        assert model(**moved).loss.item() != pytest.approx(expected, rel=1e-4)

@@ -30,6 +30,14 @@ def test_each_line_has_a_row_empty_ones_too(sample, tmp_path, way):
     assert rows_of(batches) == [[1, *ids, 2] for ids in sample.src_tokenizer.encode(LINES)]
 
 
+def test_a_file_in_another_encoding(sample, tmp_path):
+    (path := tmp_path / "news.de").write_text("Grüße aus Köln\n", "cp1252")
+    with pytest.raises(mtprep.Error, match="encoding cp1252"):
+        sample.inference_batches(text=path)
+    batches = sample.inference_batches(text=path, encoding="cp1252")
+    assert sample.src_tokenizer.decode(rows_of(batches)) == ["Grüße aus Köln"]
+
+
 def test_text_gets_the_tags_that_a_split_has(sample_pairs, write_pairs, tmp_path):
     train = {"a": {"source": str(write_pairs(sample_pairs)), "tag": "<bt>"}}
     recipe = {"languages": ["de", "en"], "train": train}
@@ -54,6 +62,7 @@ def test_text_gets_the_tags_that_a_split_has(sample_pairs, write_pairs, tmp_path
         ({"text": LINES, "tag": "<bt>"}, "no tag"),
         ({"text": LINES, "direction": "en>de"}, "one of de>en"),
         ({"tag": "<bt>"}, "go with text"),
+        ({"text": LINES, "encoding": "cp1252"}, "goes with a file"),
     ],
 )
 def test_mistakes(sample, options, message):

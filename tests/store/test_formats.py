@@ -106,6 +106,14 @@ def test_a_folder_of_format_2_opens_whole_and_its_recipe_runs(format_2):
     assert as_recorded(again) == then
 
 
+def test_a_folder_of_format_2_with_a_template_opens_whole():
+    folder = Path(__file__).parent / "format2" / "template"
+    data, then = mtprep.load(folder), json.loads(folder.with_suffix(".json").read_text("utf-8"))
+    assert data.parts == then["parts"]
+    [batch] = data.numpy_batches(batch_size=99, shuffle=False)
+    assert {name: rows.tolist() for name, rows in batch.items()} == then["batch"]
+
+
 def test_inputs_keep_the_order_by_which_format_1_is_up_to_date(prepare, write_pairs):
     data = prepare(valid=write_pairs(TRAIN, "mine"), exclude=write_pairs(TRAIN, "other"))
     splits = [entry["split"] for entry in data.contents.manifest.inputs]

@@ -55,8 +55,8 @@ def plan_batches(
         seating = (_grouped if options.group_by_length else _mixed)(widths, options, steps)
     if (len(seating.cuts) - 1) % options.world:
         raise Error(
-            f"The {rows:,} pairs of the {split} split cannot give each of {options.world} workers "
-            "the same number of batches, none of them empty. Use fewer workers or larger batches."
+            f"These {rows:,} rows cannot give each of {options.world} workers the same number of "
+            "batches, none of them empty. Use fewer workers or larger batches."
         )
     refuse_huge(*_padded_size(seating, widths))
     return Plan(options, seating, widths, sum(int(side.sum(dtype=np.int64)) for side in lengths))

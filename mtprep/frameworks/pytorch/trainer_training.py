@@ -94,11 +94,10 @@ class Training(AnyTrainer):
     def for_model(self, inputs: dict[str, Any]) -> dict[str, Any]:
         """With what this model needs beside the batch."""
         if "position_ids" in inputs:
-            # A model keeps packed pairs apart only without a cache, and in FlashAttention only
-            # within a single row.
-            if "flash" in str(self.model.config._attn_implementation):
-                inputs = {name: rows.reshape(1, -1) for name, rows in inputs.items()}
-            return {**inputs, "use_cache": False}
+            rows = {name: own for name, own in inputs.items() if name != "use_cache"}
+            if "flash" in str(self.model.config._attn_implementation):  # it parts only one row
+                rows = {name: own.reshape(1, -1) for name, own in rows.items()}
+            return {**rows, "use_cache": False}  # DataParallel cannot scatter the batch's tensor
         takes_labels_away = self.label_smoother is not None or self.compute_loss_func is not None
         shifted = getattr(self.model, "prepare_decoder_input_ids_from_labels", None)
         if takes_labels_away and shifted and "labels" in inputs:

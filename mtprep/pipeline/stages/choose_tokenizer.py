@@ -69,9 +69,7 @@ def kept_vocabulary(recipe: Recipe, folder: Path, old: Manifest | None) -> Vocab
 def tags_to_reserve(
     recipe: Recipe, target_tags: bool = True, spares: bool = True
 ) -> tuple[str, ...]:
-    targets = {
-        target for _, target in recipe.directions if target_tags and not recipe.options.template
-    }
+    targets = {target for _, target in recipe.directions if target_tags and recipe.has_target_tags}
     tags = [*recipe.options.tags, *(target_tag(own) for own in recipe.languages if own in targets)]
     tags += [entry.tag for entry in recipe.entries if entry.tag]
     return tuple(dict.fromkeys([*tags, *spare_tags(recipe.spare_tags * spares)]))

@@ -98,8 +98,7 @@ def _with_contents_noted(reads: Iterator[_Read], inputs: list[Input]) -> Iterato
 def _tasks(run: Run) -> list[_Task]:
     tasks: list[_Task] = []
     for number, section in enumerate(run.sections):
-        shares_sentences = run.recipe.languages and not run.options.template
-        is_stored = section.split in SPLITS and not shares_sentences
+        is_stored = section.split in SPLITS and not run.recipe.has_target_tags
         blank = DraftShard(run.draft, section.split, 0, (), section.languages, number, is_stored)
         meta = section.options.meta_columns
         tasks += [_Task(n, part, blank, meta) for n, part in enumerate(section.parts, len(tasks))]
