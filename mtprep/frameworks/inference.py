@@ -24,6 +24,7 @@ from mtprep.errors import Error
 from mtprep.options.batching import BatchOptions
 from mtprep.options.checks import is_text, refuse
 from mtprep.options.names import Direction, arrow, target_tag
+from mtprep.options.reading import known_encoding
 from mtprep.sources.monolingual import text_lines
 from mtprep.store.contents import Contents
 from mtprep.tokenizers.tags import Tagging
@@ -89,7 +90,7 @@ def _lines(text: Any, encoding: str | None) -> Iterable[pa.Array]:
     if isinstance(text, str | PathLike):
         with suppress(OSError, ValueError):  # a long sentence is no name that a file can have
             if (path := Path(text).expanduser()).exists():
-                return text_lines(path, encoding)
+                return text_lines(path, encoding and known_encoding("encoding", encoding))
         raise Error(f"There is no file {str(text)[:200]!r}. Give a sentence in a list.")
     if (
         not isinstance(text, Iterable)

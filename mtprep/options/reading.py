@@ -37,7 +37,7 @@ def _meta(name: str, given: Any) -> tuple[str, ...]:
     return tuple(dict.fromkeys(items))
 
 
-def _encoding(name: str, encoding: Any) -> str:
+def known_encoding(name: str, encoding: Any) -> str:
     try:
         codecs.lookup(encoding)
     except (LookupError, TypeError):
@@ -62,7 +62,9 @@ class Reading(Group):
         "NAME[=COLUMN],...",
         typed=list,
     )
-    encoding: str | None = option(None, "The files' encoding, if not UTF-8.", _encoding, "NAME")
+    encoding: str | None = option(
+        None, "The files' encoding, if not UTF-8.", known_encoding, "NAME"
+    )
     quotes: str = option(
         "auto", "What quotes are in a CSV or TSV file: auto, syntax or text.",
         one_of("auto", "syntax", "text"), "HOW",

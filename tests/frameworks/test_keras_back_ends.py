@@ -43,7 +43,7 @@ print(keras.backend.backend(), decode_sequence("Where is the station?"))
 @pytest.mark.parametrize("back_end", ["tensorflow", "jax", "torch"])
 def test_it_trains_validates_and_decodes(back_end, root, tmp_path):
     page = (root / "docs/tutorial.md").read_text("utf-8")
-    section = page.partition("## Keras's translation example")[2].partition("\n## ")[0]
+    section = page.partition("## Keras's translation example")[2].partition("\n### ")[0]
     code = "".join(re.findall(r"```python\n(.*?)```", section, re.DOTALL)) + TRAIN
     environment = os.environ | {"KERAS_BACKEND": back_end}
     run = subprocess.run(
