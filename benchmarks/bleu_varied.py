@@ -1,6 +1,6 @@
 """What augmentation and sampling do to BLEU: see docs/augmentation.md.
 
-`python -m benchmarks.bleu_varied capitals` and `... sampling` each take 20 minutes on two cores.
+`python -m benchmarks.bleu_varied capitals` and `... sampling` take 25 and 15 minutes on two cores.
 """
 
 import argparse

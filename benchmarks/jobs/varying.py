@@ -4,7 +4,7 @@ import json
 import subprocess
 import sys
 import time
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
 from itertools import islice
 from pathlib import Path
 
@@ -70,15 +70,21 @@ def first_batch(folder: str) -> float:
     return time.perf_counter() - start
 
 
-def _lines(command: list[str]) -> Iterator[bytes]:
+def _lines(command: list[str]) -> Generator[bytes, None, None]:
     with subprocess.Popen(command, stdout=subprocess.PIPE, bufsize=1 << 20) as process:
         yield from islice(process.stdout, PAIRS)
         process.stdout.close()
 
 
-def read_pipe(command: list[str]) -> None:
-    if sum(1 for _ in _lines(command)) < PAIRS:
+def read_pipe(command: list[str]) -> str:
+    lines = _lines(command)
+    next(lines)
+    start, rest = time.perf_counter(), sum(1 for _ in islice(lines, PAIRS - 1))
+    seconds = time.perf_counter() - start
+    lines.close()
+    if rest < PAIRS - 1:
         sys.exit(f"{command} ended early")
+    return f"{rest / seconds:,.0f} lines a second after the first"
 
 
 def _opustrainer(trainer: str, tsv: str, scratch: str) -> list[str]:
@@ -91,8 +97,8 @@ def _opustrainer(trainer: str, tsv: str, scratch: str) -> list[str]:
     return [trainer, "-c", str(config), "-T", scratch, *sizes, "--log-level", "ERROR", "cat"]
 
 
-def read_opustrainer(trainer: str, tsv: str, scratch: str) -> None:
-    read_pipe(_opustrainer(trainer, tsv, scratch))
+def read_opustrainer(trainer: str, tsv: str, scratch: str) -> str:
+    return read_pipe(_opustrainer(trainer, tsv, scratch))
 
 
 def sampled_by_peers(trainer: str, tsv: str, folder: str, scratch: str) -> None:

@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from mtprep.arrays.ragged import Ragged, ranges
+from mtprep.arrays.ragged import ranges
 from mtprep.batching.views.originals import Originals
 from mtprep.batching.views.pairs import PairIds
 
@@ -62,10 +62,10 @@ class Variants:
         becomes = 1 + (is_undone & self.is_joined)
         was, rows = np.repeat(np.arange(len(self)), becomes), ranges(self.rows, becomes)
         is_stored = is_undone[was]
-        picks = np.where(is_stored, len(self) + np.cumsum(is_stored) - 1, was)
+        kept = self.ids if len(was) == len(self) else (side.take(was) for side in self.ids)
         src, tgt = (
-            Ragged.concatenate([now, stored]).take(picks)
-            for now, stored in zip(self.ids, self.originals.ids_of(rows[is_stored]), strict=True)
+            now.replace(np.flatnonzero(is_stored), stored)
+            for now, stored in zip(kept, self.originals.ids_of(rows[is_stored]), strict=True)
         )
         is_joined = self.is_joined[was] & ~is_stored
         rewritten = np.where(is_stored, AS_STORED, self.rewritten[was])

@@ -48,10 +48,11 @@ class Spelling:
 
     def sampled(self, kernel: Any, ids: Ragged, seeds: np.ndarray, *own: Any) -> Ragged:
         """The rows as a kernel cuts them, which takes its `own` arguments in the middle."""
+        ids = Ragged(*ids.for_kernel())
         most = int(ids.sums_of(self.letters.lengths).sum())
         values, offsets = np.empty(most, np.int32), np.zeros(len(ids) + 1, np.int64)
         spelling = *self.letters.for_kernel(), self.starts_word
-        kernel(*ids.for_kernel(), seeds, *spelling, *own, values, offsets)
+        kernel(ids.values, ids.offsets, seeds, *spelling, *own, values, offsets)
         return Ragged(values[: offsets[-1]], offsets)
 
 
