@@ -48,7 +48,7 @@ class CausalLayout:
             arrays["position_ids"] = grid.positions()
         arrays["labels"] = grid.padded(labels.values, pad=IGNORED_LABEL)
         if "position_ids" in arrays and self.for_torch:
-            arrays["use_cache"] = [np.array(False) for _ in steps]
+            arrays["use_cache"] = [np.zeros(1, bool) for _ in steps]  # Accelerate needs an axis
         return dicts(**arrays)
 
     def sources(self, steps: Sequence[Step], ids: Ragged) -> list[Any]:

@@ -9,6 +9,7 @@ from transformers.trainer_callback import ExportableState, TrainerCallback
 from transformers.trainer_utils import unwrap_peft_model
 
 from mtprep.errors import Error
+from mtprep.frameworks.pytorch.packing_trial import check_keeps_pairs_apart
 from mtprep.frameworks.pytorch.torch_batches import TorchBatches
 from mtprep.frameworks.pytorch.trainer_loaders import Loader, for_training
 from mtprep.tokenizers.markers import IGNORED_LABEL
@@ -41,10 +42,13 @@ class SameBatches(TrainerCallback, ExportableState):
 
 
 class Training(AnyTrainer):
+    _has_tried_packing = False
+
     def get_train_dataloader(self) -> Loader:
         if not isinstance(self.train_dataset, TorchBatches):
             raise Error("Here train_dataset must be what torch_batches returns.")
         self.check_model(self.train_dataset)
+        self._has_tried_packing = False
         self.remove_callback(SameBatches)
         self.add_callback(SameBatches)
         if self.compute_loss_func is None:
@@ -73,6 +77,19 @@ class Training(AnyTrainer):
             own = torch.stack([*map(labels_in, batches)]).to(self.args.device)
             counted = self.accelerator.gather(own).sum()
         return batches, counted
+
+    def training_step(self, model: Any, inputs: Any, *arguments: Any, **keywords: Any) -> Any:
+        if "position_ids" in inputs and not self._has_tried_packing:
+            self._try_packing(model)
+        return super().training_step(model, inputs, *arguments, **keywords)
+
+    def _try_packing(self, model: Any) -> None:
+        def logits_of(row: dict[str, Any]) -> Any:
+            return model(**self.for_model(self._prepare_inputs(row)))["logits"]
+
+        model.eval()  # without dropout. A training step turns it on again
+        check_keeps_pairs_apart(logits_of, type(unwrap_peft_model(self.model)).__name__)
+        self._has_tried_packing = True
 
     def compute_loss(
         self, model: Any, inputs: Any, return_outputs: bool = False, num_items_in_batch: Any = None
