@@ -252,3 +252,13 @@ def test_a_vocabulary_can_learn_capitals(prepare, tokenizer):
 
     assert tokens(str.upper, capitals=0.1) < 0.75 * tokens(str.upper)
     assert tokens(str, capitals=0.1) < 1.05 * tokens(str)
+
+
+@pytest.mark.parametrize("named", [{"src": "tr", "tgt": "en"}, {"languages": ["tr", "en"]}])
+def test_capitals_are_learned_with_each_languages_own_i(tmp_path, named):
+    for language, line in ("tr", "bir kedi {}"), ("en", "this is cat {}"):
+        (tmp_path / f"a.{language}").write_text("\n".join(map(line.format, range(200))))
+    recipe = named | {"capitals": 0.5, "clean": "none", "train": {"a": str(tmp_path / "a")}}
+    pieces = set(mtprep.prepare(recipe=recipe, out=tmp_path / "out").tgt_tokenizer.pieces)
+    assert {"▁BİR", "▁THIS"} <= pieces
+    assert not {"▁BIR", "▁THİS"} & pieces

@@ -39,6 +39,8 @@ from mtprep.tokenizers.sentencepiece.training import (
 from mtprep.tokenizers.vocabulary import Vocabulary
 from mtprep.tokenizers.words.word_list import Splitter
 
+WordCounts = tuple[pa.Array, np.ndarray]
+
 
 def learn_vocabulary(
     run: Run,
@@ -114,11 +116,19 @@ def _for_many_languages(
     # The default is for two languages. With more, each gets as many pieces as one of two would.
     usual_size = default_size(text_bytes(words, counts) * len(run.recipe.languages) // 2)
     options = replace(options, vocab_size=options.vocab_size or usual_size)
+    weights = dict.fromkeys((own for shard in shards for own in shard.languages), 1.0)
     if run.recipe.mixing.temperature != 1:
-        counts = counted(_balancing(shards, kept, run.recipe.mixing.temperature))
+        weights = _balancing(shards, kept, run.recipe.mixing.temperature)
+        counts = counted(weights)
+    with_two_i = np.zeros_like(counts)
+    if options.capitals and any(map(has_two_i, weights)):
+        with_two_i = counted({own: weight * has_two_i(own) for own, weight in weights.items()})
     seen = np.flatnonzero(counts)
     seen = seen[pc.sort_indices(words.take(seen)).to_numpy()]  # which side had it first is chance
-    return train_subwords(*_with_capitals(words.take(seen), counts[seen], options), options)
+    words, counts, with_two_i = words.take(seen), counts[seen], with_two_i[seen]
+    recased = _capitals(words, counts - with_two_i, options, two_i=False)
+    recased += _capitals(words, with_two_i, options, two_i=True)
+    return _trained([(words, counts), *recased], options)
 
 
 def _first_occurrences(fates: Fates, monolingual: Sequence[DraftShard]) -> list[np.ndarray]:
@@ -178,22 +188,25 @@ def _likely_dropped(task: tuple[DraftShard, np.ndarray, list[Judge]]) -> np.ndar
 
 def _train(draft: Path, options: Options, counts: dict[str, np.ndarray]) -> SentencePiece:
     languages = dict[str, str](zip(SIDES, options.languages, strict=True))
-    sides = [
-        _with_capitals(corpus_words(draft, side), own, options, languages[side])
-        for side, own in counts.items()
-    ]
-    words, weights = zip(*sides, strict=True)
-    return train_subwords(pa.concat_arrays(words), np.concatenate(weights), options)
+    lists: list[WordCounts] = []
+    for side, own in counts.items():
+        words = corpus_words(draft, side)
+        two_i = bool(options.capitals) and has_two_i(languages[side])  # which may cost an import
+        lists += [(words, own), *_capitals(words, own, options, two_i)]
+    return _trained(lists, options)
 
 
-def _with_capitals(
-    words: pa.Array, counts: np.ndarray, options: Options, language: str = ""
-) -> tuple[pa.Array, np.ndarray]:
-    """The words and counts, with those that `upper` and `title` would add at this rate."""
-    if not options.capitals:
-        return words, counts
+def _trained(lists: Sequence[WordCounts], options: Options) -> SentencePiece:
+    words, counts = zip(*lists, strict=True)
+    return train_subwords(pa.concat_arrays(words), np.concatenate(counts), options)
+
+
+def _capitals(
+    words: pa.Array, counts: np.ndarray, options: Options, two_i: bool
+) -> list[WordCounts]:
+    """What `upper` and `title` would add to these words at the rate of `--capitals`."""
+    if not (options.capitals and counts.any()):
+        return []
     rows, weights = sample_words(counts, round(min(1 / options.capitals, counts.sum() + 1)))
-    shares = np.rint(weights * options.capitals).astype(counts.dtype)
-    some, two_i = words.take(rows), has_two_i(language)
-    recased = [recase(some, two_i).cast(words.type) for recase in (in_capitals, titled)]
-    return pa.concat_arrays([words, *recased]), np.concatenate([counts, shares, shares])
+    some, shares = words.take(rows), np.rint(weights * options.capitals).astype(counts.dtype)
+    return [(recase(some, two_i).cast(words.type), shares) for recase in (in_capitals, titled)]
