@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any, Literal
 import numpy as np
 
 from mtprep.batching.batches import Arrange
+from mtprep.batching.place import rest_of_epoch
 from mtprep.batching.views.variants import Variants
 from mtprep.batching.views.variation import as_strings
 from mtprep.errors import Error
@@ -173,8 +174,9 @@ class Prepared(PairBatchable):
             check_text_has_targets(self._only(part))
         setting = self._setting(str(part), options, for_torch=False, as_text=not pieces)
         batches = replace(setting, arrange=arrange).batches(options, part.split)
-        is_endless = part.split == "train" and epoch is None
-        return batches.at(count(batches.cursor.step) if is_endless else batches.cursor.steps())
+        if part.split == "train" and epoch is None:
+            return batches.at(count(options.start_step))
+        return batches.at(rest_of_epoch(options.epoch or 0, options.start_step, len(batches)))
 
     def dropped(self, reason: str | None = None, part: str = "train") -> Iterator[Example]:
         """The training pairs that were dropped, for one reason or for any."""
@@ -196,6 +198,7 @@ class Prepared(PairBatchable):
         shards = self._only(Part() if part is None else Part.named(part, needs_split=False)).shards
         return (pair for shard in shards for pair in _of_rows(shard, shard.mended_rows(fix)))
 
+    @known_keywords
     def hf_dataset(self, split: str = "train") -> "Dataset":
         """A split's `input_ids` and `labels` as a memory-mapped `datasets.Dataset`, in file order.
 

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from mtprep.batching.cursor import Cursor
-from mtprep.batching.place import Resumption, start_of
+from mtprep.batching.place import Resumption, round_epoch, start_of, within_epoch
 from mtprep.batching.planning.plan import Plan, Step
 from mtprep.batching.views.view import View
 from mtprep.batching.windows import VariedPlan, Window
@@ -62,10 +62,10 @@ class Batches:
         begun = (-(-(phase.steps or 0) // phase.plan.steps) for phase in phases[:-1])
         self._first_epochs = [0, *accumulate(begun)]
         self.pinned = epoch is not None
-        first = start_step + plan.steps * whole_number(
-            "epoch", epoch or 0, 0, MOST_STEPS // plan.steps
-        )
-        self.cursor = Cursor(plan.steps, first)
+        self.cursor = Cursor(plan.steps, start_step)
+        if epoch is not None:
+            epoch = whole_number("epoch", epoch, 0, MOST_STEPS // plan.steps)
+            self.cursor = round_epoch(epoch, start_step, plan.steps)
         self.resumption = Resumption(self.cursor) if start_step else None
         self._epochs_ahead = 0  # of those that `set_epoch` is given
         self._latest: Cursor | None = None  # the pass under way, with what it has done
@@ -101,6 +101,11 @@ class Batches:
         else:
             self.cursor, self.resumption = start_of(epoch + self._epochs_ahead, len(self)), None
         self._latest = None
+
+    def go_on_after(self, steps: int) -> None:
+        """Make the next pass the rest of the epoch that a run is in after so many steps."""
+        if not self.pinned:
+            self.cursor, self.resumption, self._latest = within_epoch(steps, len(self)), None, None
 
     def state_dict(self) -> dict[str, Any]:
         """The place after the last batch that was taken. It is the same for all ranks."""

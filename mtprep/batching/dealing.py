@@ -39,6 +39,8 @@ class Dealer:
     def variants(self, epoch: int, window: int) -> Variants:
         if not (made := self._made) or made[0] != (epoch, window):
             variants = self.variation.of(*self._windows(epoch)[window], epoch)
+            if not made:
+                variants.notice_outgrown()
             made = self._made = (epoch, window), variants
         return made[1]
 

@@ -23,7 +23,7 @@ from mtprep.options.batching import DEFAULT_MAX_TOKENS
 @with_variation
 @single("--start-step", type=int, metavar="N", help="Begin at this step, counted across epochs.")
 @single("--steps", type=click.IntRange(1), metavar="N", help="Stop after so many steps.")
-@single("--epoch", type=int, metavar="N", help="Write this epoch, from 0, and stop.")
+@single("--epoch", type=int, metavar="N", help="Write this epoch, from 0, or its rest, and stop.")
 @single(
     "--max-tokens", type=int, metavar="N",
     help=f"The size of a step, as for batches.  [default: {DEFAULT_MAX_TOKENS}]",

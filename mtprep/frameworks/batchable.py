@@ -44,7 +44,7 @@ class Setting:
         if options.drop_remainder:
             views = [in_full_batches(view, options.for_split(self.split)) for view in views]
         plans = self.plans(views)
-        if asked == "train":
+        if asked == "train" and not options.pack:
             notice_small_budget(options.max_tokens, plans[-1].pairs, plans[-1].batches)
         phases = [*map(Phase, plans, views, self.steps)]
         return Batches(phases, self.arrange, options.start_step, options.epoch)

@@ -6,12 +6,15 @@ from dataclasses import dataclass
 import numpy as np
 
 from mtprep.batching.cells import Cells
+from mtprep.batching.views.augmentation.registry import recases
 from mtprep.batching.views.variants import Variants
 from mtprep.batching.views.variation import Variation
+from mtprep.errors import Error
 from mtprep.options.batching import BatchOptions
 from mtprep.options.checks import whole_number
 from mtprep.options.variation import VariationOptions
 from mtprep.store.contents import Contents
+from mtprep.tokenizers.words.word_list import WordList
 
 AT_ONCE = 20_000  # pairs, whose variants are made for a reader
 
@@ -26,7 +29,10 @@ class Varying:
     def for_batches(self, options: BatchOptions, cells: Cells) -> Variation:
         """A variant must also fit a row of these batches."""
         room = self._widest_row(options)
-        return self._variation(options.max_len, room - np.array(cells.extra))
+        variation = self._variation(options.max_len, room - np.array(cells.extra))
+        if self.split == "train" and not self.with_text:
+            self._refuse_unknown_words()
+        return variation
 
     def in_file_order(self, epoch: int) -> Iterator[Variants]:
         """All pairs, some at a time. Valid and test look the same in every epoch."""
@@ -48,6 +54,16 @@ class Varying:
         with_text = self.with_text or bool(self.options.augment)
         originals = self.contents.originals(self.split, with_text)
         return Variation(originals, self.contents.vocabulary, self.options, cells, limits)
+
+    def _refuse_unknown_words(self) -> None:
+        if recases(self.options.augment) and isinstance(
+            self.contents.vocabulary.tgt.backend, WordList
+        ):
+            raise Error(
+                "A word in another case is unknown to a vocabulary of words, so upper, title and "
+                "lower would teach a model to write <unk>. Leave them out of augment, or prepare "
+                "with subwords."
+            )
 
     def _widest_row(self, options: BatchOptions) -> float:
         bounds = [options.width(self.contents.max_len)]

@@ -7,7 +7,7 @@ from typing import Any, Literal
 from mtprep.errors import Error
 from mtprep.options.checks import at_least, flag, refuse, whole_number
 from mtprep.options.declaring import Group, option
-from mtprep.options.variation import VariationOptions
+from mtprep.options.variation import VariationOptions, name_of
 
 DEFAULT_MAX_TOKENS = 4096
 ACCELERATOR_SHAPES = 16  # what shapes="auto" means where each shape is compiled
@@ -98,7 +98,7 @@ class PlanOptions(Group):
         own = {n: getattr(self, n) for n in names if getattr(self, n) != getattr(usual, n)}
         if "augment" in own:
             rates = own["augment"].items()
-            own["augment"] = sorted((n if isinstance(n, str) else "function", r) for n, r in rates)
+            own["augment"] = sorted((name_of(change), rate) for change, rate in rates)
         workers = [f"{self.world} workers"] * (self.world > 1)
         return ", ".join([*(f"{name}={value}" for name, value in own.items()), *workers])
 

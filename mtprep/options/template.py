@@ -40,9 +40,12 @@ def fields(text: str, name: str = "--template") -> list[str]:
             raise Error(
                 f"{name} is the prompt alone, and the translation follows it. Drop {{tgt}}."
             )
-        if field not in FIELDS or style or conversion:
+        if field not in FIELDS:
             known = ", ".join(f"{{{own}}}" for own in FIELDS)
             raise Error(
-                f"{name} has no field {{{field}}}.{guess(str(field), FIELDS)} It has {known}."
+                f"{name} has no field {{{field}}}.{guess(str(field), FIELDS)} It has {known}. "
+                "For a brace itself, write {{ or }}."
             )
+        if style or conversion:
+            raise Error(f"{name} takes {{{field}}} alone, with no ! or : after its name.")
     return [str(field) for _, field, _, _ in parsed]

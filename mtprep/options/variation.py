@@ -25,6 +25,11 @@ def _one_a_side(name: str, value: Any) -> tuple[float, ...]:
     return tuple(rate(name, side) for side in sides)
 
 
+def name_of(change: str | OwnChange) -> str:
+    """The same in every process."""
+    return change if isinstance(change, str) else getattr(change, "__name__", "a function")
+
+
 def _rates(name: str, value: Any) -> Augment:
     if not isinstance(value, Mapping) or not all(isinstance(k, str) or callable(k) for k in value):
         refuse(name, value, 'a rate for each name or function, such as {"upper": 0.05}')
@@ -34,7 +39,7 @@ def _rates(name: str, value: Any) -> Augment:
         except TypeError:
             raise Error(f"A function in {name} must take (src, tgt, generator).") from None
     return {
-        change: rate(f"The rate of {getattr(change, '__name__', change)} in {name}", own)
+        change: rate(f"The rate of {name_of(change)} in {name}", own)
         for change, own in value.items()
     }
 

@@ -52,6 +52,7 @@ def test_title_equals_a_regular_expression(text):
             "de en",
             ("„Die NATO“ 3mal", "Don't (Do It)"),
         ),
+        ("title", ("«\u00a0oui\u00a0»", "yes"), "fr en", ("«\u00a0Oui\u00a0»", "Yes")),
         ("no_final_punctuation", ("Vraiment ?!", "Really..."), "fr en", ("Vraiment", "Really")),
         ("no_final_punctuation", ("你好。", "Hello."), "zh en", ("你好", "Hello")),
     ],
@@ -139,6 +140,24 @@ def test_a_pair_that_would_outgrow_max_len_goes_in_unchanged(prepare):
     assert data.text(augment={"upper": 1}) == expected
     whole = [tuple(map(str.upper, pair)) for pair in data.text("test")]
     assert data.text("test", augment={"upper": 1}) == whole
+
+
+def test_many_changes_that_are_undone_get_a_word(prepare, sample, capsys):
+    data = prepare(max_len=30)
+    same = np.mean([*map(tuple.__eq__, data.text(), data.text(augment={"upper": 1}))])
+    capsys.readouterr()
+    list(data.numpy_batches(augment={"upper": 1}))
+    assert capsys.readouterr().err.count(f"{same:.0%} of the augmented pairs would be too") == 1
+    list(sample.numpy_batches(augment={"typos": 1}))
+    assert not capsys.readouterr().err
+
+
+def test_a_vocabulary_of_words_is_not_trained_on_other_cases(prepare):
+    data, capitals = prepare(tokenizer="whitespace"), {"upper": 1}
+    with pytest.raises(Error, match="write <unk>"):
+        data.numpy_batches(augment=capitals)
+    assert next(data.stream(augment=capitals)).isupper()
+    assert len(data.numpy_batches("test", augment=capitals)) == 1
 
 
 @pytest.mark.parametrize(

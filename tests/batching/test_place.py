@@ -69,6 +69,13 @@ def test_an_epoch_that_was_given_stays(make, unbroken):
     assert labels(batches) == unbroken[3 * STEPS :][:STEPS]
 
 
+@given(st.integers(0, 4 * STEPS))
+def test_an_epoch_that_was_given_has_each_pair_once_from_any_step(make, unbroken, start_step):
+    again_and_again = unbroken[3 * STEPS :][:STEPS] * 7
+    batches = make(epoch=3, start_step=start_step)
+    assert labels(batches) + labels(batches) == again_and_again[start_step:][: 2 * STEPS]
+
+
 def test_with_start_step_the_first_epoch_is_finished(make, unbroken):
     batches = make(start_step=15)
     batches.set_epoch(1)
@@ -88,6 +95,17 @@ def test_short_passes_resume_too(make, unbroken):
 def test_a_state_of_other_batches_is_refused(make, other):
     with pytest.raises(Error, match="place means nothing"):
         make(**other).load_state_dict(make().state_dict())
+
+
+def test_a_state_knows_its_own_functions_by_name(make):
+    def same(src, tgt, _):
+        return src, tgt
+
+    def turned(src, tgt, _):
+        return tgt, src
+
+    with pytest.raises(Error, match="place means nothing"):
+        make(augment={turned: 0.1}).load_state_dict(make(augment={same: 0.1}).state_dict())
 
 
 def test_one_ranks_state_serves_the_others(make):

@@ -33,6 +33,18 @@ def test_a_step_has_the_pairs_of_its_batch(sample, augment, pieces):
     assert lines.splitlines() == [*rows_of(sample, [*batches, *batches], not pieces)]
 
 
+def test_a_stream_with_an_end_has_only_the_steps_from_its_start(sample):
+    def steps(*split, **options):
+        return list(sample.stream(*split, batch_size=20, **options))
+
+    whole = steps(epoch=1)
+    assert len(whole) == 45
+    assert steps(epoch=1, start_step=3) == steps(epoch=1, start_step=48) == whole[3:]
+    assert steps("valid", start_step=2) == steps("valid")[2:]
+    with pytest.raises(mtprep.Error, match="steps 45 to 89, so it cannot start at 90"):
+        steps(epoch=1, start_step=90)
+
+
 def test_another_process_writes_the_same(sample, cli):
     typed = "--pieces", "--subword-sampling", "0.1,0", "--start-step", 12, "--steps", 9, "--seed", 3
     steps = sample.stream(

@@ -121,12 +121,71 @@ def test_what_would_lose_or_repeat_pairs_stops(ways, data, tmp_path):
         ways.fit(ways.Lit(data, [], loaded), tmp_path / "step=3.ckpt")
 
 
-def test_a_decoder_only_model_trains_packed_and_completes_its_prompts(sample_pairs, tmp_path):
-    import transformers
+@pytest.mark.parametrize("saved", [{}, {"every_n_train_steps": 1}], ids=["at the end", "by step"])
+def test_lightning_finishes_an_epoch_that_max_steps_ended(ways, data, tmp_path, saved):
+    unbroken = data.numpy_batches(**ways.OPTIONS)
+    steps, seen, checkpoint = len(unbroken), [], None
+    for max_steps in 3, 5, steps, steps + 2, 2 * steps + 3:
+        saving = ways.ModelCheckpoint(tmp_path / str(max_steps), **saved)
+        ways.fit(ways.Lit(data, seen), checkpoint, [saving], max_steps=max_steps, max_epochs=-1)
+        checkpoint = saving.best_model_path
+    assert seen == [*map(ways.labels_of, unbroken.at(range(max_steps)))]
 
+
+@pytest.fixture(scope="module")
+def prompts(sample_pairs, tmp_path_factory):
     source = {"train": sample_pairs[:12], "test": sample_pairs[-7:]}
     options = {"tokenizer": "hf:openai-community/gpt2", "template": "{src} = ", "quiet": True}
-    data = mtprep.prepare(source, src="de", tgt="en", out=tmp_path / "data", **options)
+    return mtprep.prepare(
+        source, src="de", tgt="en", out=tmp_path_factory.mktemp("gpt2"), **options
+    )
+
+
+@pytest.mark.parametrize(
+    ("kind", "leaks"),
+    [("llama", False), ("mixtral", False), ("bloom", True), ("mamba", True), ("lfm2", True)],
+)
+def test_a_model_that_lets_packed_pairs_see_each_other_stops(prompts, tmp_path, kind, leaks):
+    import transformers
+
+    sizes = {"vocab_size": 50257, "hidden_size": 16, "intermediate_size": 16, "pad_token_id": 1}
+    layers = {"num_hidden_layers": 2, "num_attention_heads": 2, "num_key_value_heads": 2}
+    transformers.set_seed(0)
+    config = transformers.AutoConfig.for_model(
+        kind, **sizes, **layers, full_attn_idxs=[1], initializer_range=0.5
+    )
+    settings = {"max_steps": 1, "use_cpu": True, "report_to": [], "save_strategy": "no"}
+    trainer = mtprep.with_batches(transformers.Trainer)(
+        transformers.AutoModelForCausalLM.from_config(config),
+        transformers.TrainingArguments(str(tmp_path), **settings),
+        train_dataset=prompts.torch_batches(pack=128, batch_size=1),
+    )
+    if leaks:
+        with pytest.raises(mtprep.Error, match="lets a pair see those before it"):
+            trainer.train()
+    else:
+        assert trainer.train().global_step == 1
+
+
+def test_packed_batches_pass_through_accelerate_in_one_process(prompts):
+    import accelerate
+    import torch
+
+    def packed():
+        return prompts.torch_batches(pack=128, batch_size=2)
+
+    loader = torch.utils.data.DataLoader(packed(), batch_size=None)
+    for own, expected in zip(
+        accelerate.Accelerator(cpu=True).prepare(loader), packed(), strict=True
+    ):
+        assert own["labels"].equal(expected["labels"])
+        assert not own["use_cache"]
+
+
+def test_a_decoder_only_model_trains_packed_and_completes_its_prompts(prompts, tmp_path):
+    import transformers
+
+    data = prompts
     plain = {"resid_pdrop": 0, "embd_pdrop": 0, "attn_pdrop": 0, "initializer_range": 1.0}
     model = transformers.GPT2LMHeadModel(
         transformers.GPT2Config(n_layer=1, n_embd=8, n_head=1, **plain)

@@ -133,7 +133,9 @@ class Lit(lightning.LightningModule):
 def fit(module, checkpoint=None, saving=(), **settings):
     quiet = {"logger": False, "enable_progress_bar": False, "enable_model_summary": False}
     quiet |= {"callbacks": [*saving], "enable_checkpointing": bool(saving), "accelerator": "cpu"}
-    lightning.Trainer(max_epochs=EPOCHS, **quiet, **settings).fit(module, ckpt_path=checkpoint)
+    lightning.Trainer(**quiet, **{"max_epochs": EPOCHS} | settings).fit(
+        module, ckpt_path=checkpoint
+    )
 
 
 def with_lightning(data, out):

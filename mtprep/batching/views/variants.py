@@ -9,8 +9,10 @@ import numpy as np
 from mtprep.arrays.ragged import ranges
 from mtprep.batching.views.originals import Originals
 from mtprep.batching.views.pairs import PairIds
+from mtprep.console import say
 
 AS_STORED = -1
+MANY, LARGE_SHARE = 20, 0.25  # of the changed pairs, which are worth a word if they are undone
 
 
 @dataclass(frozen=True)
@@ -49,6 +51,16 @@ class Variants:
 
     def tagged_text(self, seats: np.ndarray) -> PairIds:
         return self.originals.with_tags(self.rows[seats], self.text(seats))
+
+    def notice_outgrown(self) -> None:
+        """Say so if the rates that were asked for are far from those that a model gets."""
+        changed = len(self.texts[0])
+        outgrown = changed - np.count_nonzero(self.rewritten != AS_STORED)
+        if outgrown >= max(MANY, LARGE_SHARE * changed):
+            say(
+                f"{outgrown / changed:.0%} of the augmented pairs would be too long, and go in "
+                "unchanged. A higher --max-len gives them room, and --capitals shortens capitals."
+            )
 
     def growth(self) -> np.ndarray:
         """How many more ids each row has than the pair that it starts with."""

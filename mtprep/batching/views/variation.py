@@ -14,7 +14,7 @@ from mtprep.arrays.strings import from_utf8, utf8
 from mtprep.batching.cells import Cells
 from mtprep.batching.views.augmentation.block import Block, Change, Texts
 from mtprep.batching.views.augmentation.join import may_lead, run_together
-from mtprep.batching.views.augmentation.registry import CASINGS, Chance, chances
+from mtprep.batching.views.augmentation.registry import Chance, chances, recases
 from mtprep.batching.views.originals import Originals
 from mtprep.batching.views.pairs import PairIds
 from mtprep.batching.views.variants import AS_STORED, Variants
@@ -36,8 +36,7 @@ class Variation:
     limits: Sequence[float]  # the most ids that a variant may have on each side, tags included
 
     def __post_init__(self) -> None:
-        recases = any(self.options.augment.get(name) for name in CASINGS)
-        if recases and self.vocabulary.src.lowercase:
+        if recases(self.options.augment) and self.vocabulary.src.lowercase:
             raise Error(
                 "This vocabulary lowercases all text, so upper, title and lower would change no "
                 "id. Leave them out of augment, or prepare without --lowercase."

@@ -28,6 +28,15 @@ def reads_ahead(calling: dict[str, Any]) -> bool:
     return any(name in calling for name in _ACCELERATE)
 
 
+def trained_by_lightning(batches: Any) -> int | None:
+    """How many of these batches Lightning has trained on, if it takes whole epochs of them."""
+    loop = callers().get(LIGHTNING)
+    if loop is None or loop.trainer.train_dataloader is not batches:
+        return None
+    is_limited = loop.trainer.num_training_batches != len(batches)
+    return None if is_limited else loop.epoch_loop.batch_progress.total.processed
+
+
 def check_callers(calling: dict[str, Any], processes: int, is_at_start: bool) -> None:
     if "transformers.Trainer" in calling and reads_ahead(calling):
         raise Error(

@@ -16,6 +16,7 @@ from mtprep.frameworks.pytorch.callers import (
     check_callers,
     check_shard,
     reads_ahead,
+    trained_by_lightning,
 )
 from mtprep.options.batching import BatchOptions, LayoutName
 
@@ -71,8 +72,12 @@ class TorchBatches(torch.utils.data.IterableDataset):
 
     def set_epoch(self, epoch: int) -> None:
         """Make the next pass this epoch, from 0, or its rest if a resumed run is within it."""
+        trained = None if self.options.start_step else trained_by_lightning(self)
         with self._moving() as batches:
-            batches.set_epoch(epoch)
+            if trained is not None and trained < epoch * len(self):
+                batches.go_on_after(trained)  # it counts an epoch that max_steps ended as whole
+            else:
+                batches.set_epoch(epoch)
 
     @property
     def sampler(self) -> "TorchBatches":

@@ -8,6 +8,7 @@ import numpy as np
 
 from mtprep.batching.batches import Batches
 from mtprep.batching.planning.plan import Plan
+from mtprep.console import silenced
 from mtprep.errors import Error
 from mtprep.frameworks.pytorch.torch_batches import TorchBatches, as_tensors
 
@@ -99,4 +100,5 @@ def _remade(given: TorchBatches, **changes: Any) -> Batches:
         raise Error("These batches were pickled. Make them in the process that trains.")
     if given.options.layout not in (None, given.model_layout):
         raise Error(f'The trainer needs layout="{given.model_layout}". Leave layout out.')
-    return given.remake(replace(given.options, layout=given.model_layout, **changes))
+    with silenced():  # the user has heard it all
+        return given.remake(replace(given.options, layout=given.model_layout, **changes))

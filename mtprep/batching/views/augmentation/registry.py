@@ -33,8 +33,12 @@ class Chance(NamedTuple):
     high: float
 
 
+def recases(augment: Augment) -> bool:
+    return any(augment.get(name) for name in CASINGS)
+
+
 def chances(augment: Augment) -> Iterator[Chance]:
-    known = [*CHANGES, JOIN]
+    known = [JOIN, *CHANGES]
     for name in augment:
         if isinstance(name, str) and name not in known:
             raise Error(

@@ -8,6 +8,7 @@ from mtprep.arrays.words import code_points, from_code_points, marked
 from mtprep.batching.views.augmentation.block import Block, Texts, recased
 from mtprep.batching.views.augmentation.upper import in_capitals
 
+_SPACES = " \u00a0\u202f"  # with those that do not break, as after French quotation marks
 _OPENING = "\"'([{¿¡«»‹›„“”‚‘"  # such marks stand before a word's first letter
 
 
@@ -33,7 +34,7 @@ def _first_letters(points: Ragged) -> np.ndarray:
         return places[~begins_text[places + 1]] + 1
 
     begins_word = begins_text[:-1].copy()
-    begins_word[1:] |= values[:-1] == ord(" ")
+    begins_word[1:] |= np.logical_or.reduce([values[:-1] == ord(space) for space in _SPACES])
     first = np.flatnonzero(begins_word)
     second = following(first[marked(values[first], _OPENING.__contains__)])
     third = following(second[~marked(values[second], str.isalnum)])
