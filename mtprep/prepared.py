@@ -37,6 +37,7 @@ from mtprep.store.contents import Contents
 from mtprep.store.sections import Part, parts_of
 from mtprep.store.shard import Shard
 from mtprep.tokenizers.tokenizer import Tokenizer
+from mtprep.workers import on_two_threads
 
 if TYPE_CHECKING:
     from datasets import Dataset
@@ -174,9 +175,10 @@ class Prepared(PairBatchable):
             check_text_has_targets(self._only(part))
         setting = self._setting(str(part), options, for_torch=False, as_text=not pieces)
         batches = replace(setting, arrange=arrange).batches(options, part.split)
-        if part.split == "train" and epoch is None:
-            return batches.at(count(options.start_step))
-        return batches.at(rest_of_epoch(options.epoch or 0, options.start_step, len(batches)))
+        steps: Iterable[int] = count(options.start_step)
+        if part.split != "train" or epoch is not None:
+            steps = rest_of_epoch(options.epoch or 0, options.start_step, len(batches))
+        return batches.at(steps, on_two_threads)
 
     def dropped(self, reason: str | None = None, part: str = "train") -> Iterator[Example]:
         """The training pairs that were dropped, for one reason or for any."""

@@ -59,6 +59,12 @@ def ordered(submit: Submit, task: Callable[[T], R], items: Iterable[T], ahead: i
         yield result
 
 
+def on_two_threads(task: Callable[[T], R], items: Iterable[T]) -> Iterator[R]:
+    """As `map`, for work beside a trainer, which needs the other cores itself."""
+    with ThreadPoolExecutor(2) as threads:
+        yield from ordered(threads.submit, task, items, AHEAD)
+
+
 @contextmanager
 def open_workers(count: int | None = None, dask: Any = None) -> Iterator[Workers]:
     """Threads by default. `dask` is True for a local cluster, an address, or a `Client`."""

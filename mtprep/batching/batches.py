@@ -146,14 +146,14 @@ class Batches:
             return start.after_short_pass(taken)
         return start.after_look(taken, most_uncounted=look + 1)  # one batch, then Keras's look
 
-    def at(self, steps: Iterable[int]) -> Iterator[Any]:
-        """The batches at these steps. Asking for them is no pass."""
+    def at(self, steps: Iterable[int], each: Callable[..., Iterator[Any]] = map) -> Iterator[Any]:
+        """The batches at these steps. Asking for them is no pass. `each` may work in parallel."""
         for after, run in groupby(steps, partial(bisect_right, self._starts)):
             phase = self._phases[after - 1]
             shift = self._first_epochs[after - 1] * phase.plan.steps - self._starts[after - 1]
             for window, own in phase.windows_at(step + shift for step in run):
-                for chunk in _chunks(window.plan.at(own)):
-                    yield from self._built(window.view, chunk)
+                for built in each(partial(self._built, window.view), _chunks(window.plan.at(own))):
+                    yield from built
 
     def _built(self, view: View[Any], steps: Sequence[Step]) -> list[Any]:
         seats = np.concatenate([step.rows for step in steps], dtype=np.int64)

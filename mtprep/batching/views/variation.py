@@ -1,7 +1,6 @@
 """What a pair looks like in an epoch: a function of the seed, the epoch and the pair."""
 
 from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -23,6 +22,7 @@ from mtprep.options.names import Direction
 from mtprep.options.variation import JOIN, VariationOptions
 from mtprep.tokenizers.prompts import Prompts
 from mtprep.tokenizers.vocabulary import Vocabulary
+from mtprep.workers import on_two_threads
 
 _NO_TEXT = Ragged(np.zeros(0, np.uint8), np.zeros(1, np.int64))
 
@@ -66,19 +66,18 @@ class Variation:
         keys = self.originals.keys(rows, self.options.seed, epoch)
         changed, texts = self._augmented(rows, is_joined, keys)
         sides = _as_arrow(texts)
-        stored, prompts = self.originals.ids_of(rows), self.vocabulary.prompts
+        stored, prompts = (self.originals.ids.src, self.originals.ids.tgt), self.vocabulary.prompts
         prompted = prompts and len(changed) and self._prompted(prompts, rows[changed], sides)
 
         def ids_of(side: int) -> Ragged:
-            tokenizer, ids = [*self.vocabulary][side], stored[side]
+            tokenizer, ids = [*self.vocabulary][side], stored[side].take(rows)
             if len(changed):
                 new = prompted[side] if prompted else tokenizer.encode_arrow(sides[side])
                 ids = ids.replace(changed, new.with_values(new.values.astype(ids.values.dtype)))
             seeds = _for(f"sampling {side}", keys)
             return tokenizer.sampled(ids, seeds, self.options.subword_sampling[side])
 
-        with ThreadPoolExecutor(2) as threads:
-            src, tgt = threads.map(ids_of, (0, 1))
+        src, tgt = on_two_threads(ids_of, (0, 1))
         rewritten = np.full(len(rows), AS_STORED)
         rewritten[changed] = np.arange(len(changed))
         variants = Variants(self.originals, rows, is_joined, (src, tgt), rewritten, texts)
