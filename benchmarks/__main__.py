@@ -14,7 +14,7 @@ from benchmarks.inputs import DATA, Inputs
 
 AREAS = [module.name for module in pkgutil.iter_modules(jobs.__path__)]
 HEADER = "| Job | Input | mtprep | Peer | Peer's | Ratio | Target | Notes |\n" + "|---" * 8 + "|"
-SHORT = 45.0
+SHORT = 15.0
 
 
 @cache  # a command that several rows compare with is timed once
