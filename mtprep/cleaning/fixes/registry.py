@@ -1,6 +1,6 @@
 """The fixes, which of them a run uses, and what they make of a side's sentences."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 from typing import NamedTuple
@@ -92,13 +92,15 @@ def mended(side: Side, fixes: Sequence[Fix]) -> Mended:
     )
 
 
-def sentences_mended(fix: Fix, text: pa.Array, language: str) -> set[int]:
-    """The rows that a built-in fix would change, for a few sentences that are not split."""
+def sentences_mended(fixes: Sequence[Fix], text: pa.Array, language: str) -> Iterator[set[int]]:
+    """The rows that each built-in fix would change, for a few sentences that are not split."""
     words = pc.utf8_split_whitespace(text)
-    has_sign = pc.match_substring_regex(words.values, fix.sign)
-    rows = pc.unique(pc.list_parent_indices(words).filter(has_sign))
-    suspects = zip(rows.to_pylist(), text.take(rows).to_pylist(), strict=True)
-    return {row for row, sentence in suspects if fix.mend(sentence, language) != sentence}
+    numbered, row_of_word = pc.dictionary_encode(words.values), pc.list_parent_indices(words)
+    for fix in fixes:
+        has_sign = pc.match_substring_regex(numbered.dictionary, fix.sign).take(numbered.indices)
+        rows = pc.unique(row_of_word.filter(has_sign))
+        suspects = zip(rows.to_pylist(), text.take(rows).to_pylist(), strict=True)
+        yield {row for row, sentence in suspects if fix.mend(sentence, language) != sentence}
 
 
 def changed_pairs(block: Block, fixes: Sequence[Fix]) -> Block:
